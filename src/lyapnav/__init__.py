@@ -1,0 +1,1 @@
+"""ROS 2 navigation with a shielded learned controller and a Lyapunov monitor."""

@@ -1,0 +1,5 @@
+import sys
+
+from lyapnav.cli.main import main
+
+sys.exit(main())

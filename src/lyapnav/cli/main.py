@@ -1,0 +1,46 @@
+"""Runs one command. Exit status: 0 if the job succeeded, 1 if it ran and failed, 2 for unusable input."""
+
+import argparse
+import contextlib
+import importlib
+import json
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from lyapnav.world.errors import InputError
+
+COMMANDS = (
+    "bench",
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="lyapnav", description="Navigation for differential-drive robots.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        importlib.import_module(f"lyapnav.cli.{name}").add_parser(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    as_json = "--json" in argv
+    try:
+        args = build_parser().parse_args(argv)
+        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+            reply = args.run(args)
+    except (InputError, OSError) as error:
+        print(f"lyapnav: {error}", file=sys.stderr)
+        if as_json:
+            print(json.dumps({"error": str(error)}))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    print(json.dumps(reply.data, allow_nan=False) if as_json else reply.text)
+    return 0 if reply.ok else 1

@@ -1,0 +1,1 @@
+"""From a chain to safe wheel commands."""

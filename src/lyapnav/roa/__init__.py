@@ -1,0 +1,1 @@
+"""The networks, their weights, and the regions of attraction (ROAs) that V defines."""

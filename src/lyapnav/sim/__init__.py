@@ -1,0 +1,1 @@
+"""Scenarios, and the simulators that run them."""

@@ -1,0 +1,95 @@
+"""The wiring, declared once. The lockstep runner and the ROS layer both execute it.
+
+A component is a plain class that knows nothing of ROS. For each input it has a method `on_<topic>(message, now)`, and
+if it has a period, `tick(now)`. Each returns the messages to publish, by topic, or None.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+from lyapnav.control.controller import Controller
+from lyapnav.control.monitor import Monitor
+from lyapnav.planning.planner import Planner
+from lyapnav.refinement.refiner import Refiner
+from lyapnav.world import messages
+from lyapnav.world.drive import PERIOD
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
+from lyapnav.world.settings import Settings
+
+TOPICS: dict[str, type] = {
+    # From the robot and its localisation.
+    "map": Grid,
+    "scan": messages.Scan,
+    "odom": messages.Odometry,
+    "correction": messages.Correction,
+    "initialpose": Pose,
+    # Between the user and the planner.
+    "goal": messages.Goal,
+    "cancel": int,
+    "feedback": messages.Feedback,
+    "result": messages.Result,
+    # Between our nodes.
+    "lease": messages.Lease,
+    "route": messages.Route,
+    "progress": messages.Progress,
+    "obstacles": messages.Obstacles,
+    "chain": messages.Chain,
+    "command": messages.Command,
+    "verdict": messages.Verdict,
+    # To the robot and whoever watches.
+    "cmd_vel": messages.Velocity,
+    "status": messages.Status,
+}
+LATCHED = frozenset({"map", "route"})
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    build: Callable[[Settings, Executor], Any]  # The executor takes work that is too slow for a callback.
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    period: float | None
+    process: str
+
+
+PLANNER = Node(
+    "planner",
+    Planner,
+    inputs=("map", "odom", "correction", "goal", "cancel", "progress", "obstacles"),
+    outputs=("route", "lease", "feedback", "result", "status"),
+    period=0.1,
+    process="navigation",
+)
+REFINEMENT = Node(
+    "refinement",
+    lambda settings, _: Refiner(settings),
+    inputs=("map", "odom", "correction", "scan", "route", "lease"),
+    outputs=("chain", "progress", "obstacles"),
+    period=None,
+    process="navigation",
+)
+CONTROLLER = Node(
+    "controller",
+    lambda settings, _: Controller(settings),
+    inputs=("odom", "chain", "lease", "cmd_vel", "verdict"),
+    outputs=("command",),
+    period=PERIOD,
+    process="navigation",
+)
+MONITOR = Node(
+    "monitor",
+    lambda settings, _: Monitor(settings),
+    inputs=("odom", "scan", "lease", "command"),
+    outputs=("cmd_vel", "verdict", "status"),
+    period=PERIOD / 2,
+    process="monitor",
+)
+
+
+def nodes(settings: Settings) -> list[Node]:
+    """The nodes to run, in the order in which data flows."""
+    return [PLANNER, REFINEMENT, CONTROLLER, MONITOR]

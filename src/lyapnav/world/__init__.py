@@ -1,0 +1,1 @@
+"""What every component agrees on: geometry, maps, scans, the robot and the messages."""

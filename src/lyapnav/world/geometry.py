@@ -1,0 +1,92 @@
+"""Poses and polylines in the plane. Metres and radians."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lyapnav.world.jit import kernel
+
+
+@kernel
+def wrap(angle: float) -> float:
+    """The same angle in [-pi, pi)."""
+    return angle - math.tau * np.floor(angle / math.tau + 0.5)
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@kernel
+def rotate(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
+    return cos * x - sin * y, sin * x + cos * y
+
+
+@kernel
+def norm(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)  # Several times faster than hypot, whose care about overflow we do not need.
+
+
+class Pose(NamedTuple):
+    """A frame as seen from its parent."""
+
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+
+    def compose(self, child: "Pose") -> "Pose":
+        """`child`, given in this frame, as seen from the parent."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        yaw = (self.yaw + child.yaw + math.pi) % math.tau - math.pi
+        return Pose(self.x + cos * child.x - sin * child.y, self.y + sin * child.x + cos * child.y, yaw)
+
+    def inverse(self) -> "Pose":
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(-cos * self.x - sin * self.y, sin * self.x - cos * self.y, -self.yaw)
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        """Map (N, 2) points from this frame into the parent."""
+        return _transform(np.ascontiguousarray(points, float), float(self.x), float(self.y), float(self.yaw))
+
+    def distance(self, other: "Pose") -> float:
+        return math.hypot(self.x - other.x, self.y - other.y)
+
+
+@kernel
+def _transform(points: np.ndarray, x: float, y: float, yaw: float) -> np.ndarray:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    moved = np.empty_like(points)
+    for i in range(len(points)):
+        dx, dy = rotate(points[i, 0], points[i, 1], cos, sin)
+        moved[i, 0], moved[i, 1] = x + dx, y + dy
+    return moved
+
+
+def arc_lengths(path: np.ndarray) -> np.ndarray:
+    """Distance along an (N, 2) polyline to each of its points."""
+    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
+
+
+def resample(path: np.ndarray, spacing: float) -> np.ndarray:
+    """Evenly spaced points along an (N, 2) polyline, at most `spacing` apart, with both ends kept."""
+    arcs = arc_lengths(path)
+    wanted = np.linspace(0.0, arcs[-1], max(2, math.ceil(arcs[-1] / spacing) + 1))
+    return np.column_stack([np.interp(wanted, arcs, path[:, 0]), np.interp(wanted, arcs, path[:, 1])])
+
+
+@kernel
+def segment_distance(x: float, y: float, ax: float, ay: float, bx: float, by: float) -> float:
+    dx, dy = bx - ax, by - ay
+    along = clamp(((x - ax) * dx + (y - ay) * dy) / max(dx * dx + dy * dy, 1e-18), 0.0, 1.0)
+    return norm(x - ax - along * dx, y - ay - along * dy)
+
+
+@kernel
+def path_distance(x: float, y: float, path: np.ndarray) -> float:
+    """Distance from a point to an (N, 2) polyline."""
+    nearest = norm(x - path[0, 0], y - path[0, 1])
+    for i in range(1, len(path)):
+        nearest = min(nearest, segment_distance(x, y, path[i - 1, 0], path[i - 1, 1], path[i, 0], path[i, 1]))
+    return nearest

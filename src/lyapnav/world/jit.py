@@ -1,0 +1,42 @@
+"""Compiling hot loops once, into a cache that lasts."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from lyapnav.world.paths import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba notices an edit to a kernel's own file, but not to a kernel that it calls in another. These files hold such.
+_CALLED_ACROSS_FILES = ("world/geometry", "world/drive", "world/footprint", "world/scan", "roa/network", "roa/region")
+
+
+def _kernel_cache() -> str:
+    sources = (Path(__file__).parents[1] / f"{name}.py" for name in _CALLED_ACROSS_FILES)
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources if source.exists()))
+    return str(cache_folder() / digest.hexdigest()[:16])
+
+
+_CACHE = _kernel_cache()
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE  # type: ignore[attr-defined]
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    finally:
+        numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` to machine code that releases the GIL."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they use SIMD. NaN and infinity keep their meaning."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})

@@ -1,0 +1,19 @@
+"""What a user chooses when starting the stack."""
+
+import math
+from dataclasses import dataclass
+
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
+from lyapnav.world.robot import Robot
+
+
+@dataclass(frozen=True)
+class Settings:
+    robot: Robot
+    map: Grid | None = None  # a saved map; without one the stack explores, and may plan through unknown space
+    slam: bool = True  # run the built-in SLAM; otherwise `map` and `correction` come from outside
+    start: Pose | None = None  # localisation's initial pose
+    planner: str = "astar"
+    max_speed: float = math.inf  # m/s, below the profile's
+    guard: bool = True  # off only for experiments in simulation
