@@ -90,8 +90,7 @@ class Simulator:
     def scan(self) -> Scan:
         lidar, resolution = self.scenario.robot.lidar, self.scenario.world.resolution
         x, y, yaw = self._to_grid.compose(self.pose).compose(lidar.mount)
-        increment = lidar.field_of_view / (lidar.beams - (lidar.field_of_view < math.tau))
-        first = -lidar.field_of_view / 2
+        first, increment = -lidar.field_of_view / 2, lidar.increment
         angles = yaw + first + increment * np.arange(lidar.beams)
         ranges = physics.cast(self._solid, resolution, self._discs, x, y, angles, lidar.range_max)
         ranges += self._rng.normal(0, self._noise.range, lidar.beams)

@@ -23,6 +23,11 @@ class Lidar:
     range_max: float  # m
     mount: Pose  # for simulation; a real robot's comes from tf
 
+    @property
+    def increment(self) -> float:
+        """The angle between beams. A full circle has no second beam where it closes."""
+        return self.field_of_view / (self.beams - (self.field_of_view < math.tau))
+
 
 @dataclass(frozen=True, eq=False)
 class Robot:
@@ -31,6 +36,15 @@ class Robot:
     footprint: Footprint
     drive: Drive
     lidar: Lidar
+
+    @property
+    def is_preset(self) -> bool:
+        return self.profile in [path.resolve() for path in presets().values()]
+
+    @property
+    def reference(self) -> str:
+        """What `--robot` takes to find this robot."""
+        return self.name if self.is_preset else str(self.profile)
 
     @property
     def scan_timeout(self) -> float:
