@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 BENCHMARKS: tuple[str, ...] = (
+    "routines",
 )
 
 

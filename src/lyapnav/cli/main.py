@@ -11,6 +11,7 @@ from typing import NoReturn
 from lyapnav.world.errors import InputError
 
 COMMANDS = (
+    "routines",
     "bench",
 )
 

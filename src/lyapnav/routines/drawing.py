@@ -1,0 +1,77 @@
+"""An SVG picture of a model: a ring of motions for each actor, side by side."""
+
+from __future__ import annotations
+
+import cmath
+import textwrap
+import xml.etree.ElementTree as ET
+from collections.abc import Sequence
+
+from lyapnav.routines.layout import beside, printable, ring
+from lyapnav.routines.model import Model
+from lyapnav.routines.summary import Switch, switches
+
+RADIUS, SPACING, LINE = 50, 250, 15  # px
+MARGIN = 170 + 100j
+INK, FILL, EDGE = "#1b2733", "#e3eefa", "#6b7c8f"
+
+
+def to_svg(model: Model) -> str:
+    svg = ET.Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif", "font-size": "12"})
+    _shape(svg, "rect", width="100%", height="100%", fill="white")
+    width = height = 0.0
+    for actor, automaton in model.actors.items():
+        points = ring(len(automaton.edges), SPACING)
+        corner = complex(min(p.real for p in points), min(p.imag for p in points)) - MARGIN - width - 20j
+        centres = {motion: point - corner for motion, point in zip(automaton.edges, points, strict=True)}
+        _text(svg, [actor], width + 20 + 28j, "start").attrib.update({"font-size": "18", "font-weight": "bold"})
+        _automaton(svg, centres, switches(model, actor), automaton.first)
+        width = max(p.real for p in centres.values()) + MARGIN.real
+        height = max(height, *(p.imag + MARGIN.imag for p in centres.values()))
+    svg.attrib.update(width=f"{width:.0f}", height=f"{height:.0f}", viewBox=f"0 0 {width:.0f} {height:.0f}")
+    return ET.tostring(svg, encoding="unicode") + "\n"
+
+
+def _automaton(svg: ET.Element, centres: dict[str, complex], edges: Sequence[Switch], first: Sequence[str]) -> None:
+    for switch in edges:
+        _arrow(svg, centres[switch.source], centres[switch.target])
+    for motion, centre in centres.items():
+        for radius in (RADIUS, RADIUS - 4) if motion in first else (RADIUS,):
+            _shape(svg, "circle", cx=f"{centre.real:.0f}", cy=f"{centre.imag:.0f}", r=radius, fill=FILL, stroke=INK)
+        _text(svg, textwrap.wrap(printable(motion), 13, max_lines=4, placeholder="..."), centre, "middle")
+    for switch in edges:
+        _caption(svg, switch, centres[switch.source], centres[switch.target])
+
+
+def _arrow(svg: ET.Element, source: complex, target: complex) -> None:
+    bend = beside(source, target, 40)
+    start, tip = (centre + cmath.rect(RADIUS, cmath.phase(bend - centre)) for centre in (source, target))
+    _shape(svg, "path", d=f"M {_xy(start)} Q {_xy(bend)} {_xy(tip)}", fill="none", stroke=EDGE)
+    barbs = [tip + cmath.rect(12, cmath.phase(bend - tip) + turn) for turn in (-0.35, 0.35)]
+    _shape(svg, "polygon", points=" ".join(map(_xy, [tip, *barbs])), fill=EDGE)
+
+
+def _caption(svg: ET.Element, switch: Switch, source: complex, target: complex) -> None:
+    """On the outer side of the arrow's bend, growing away from it."""
+    conditions = [f"{switch.conditions[0]} (n={switch.count})", *switch.conditions[1:]]
+    lines = [line for condition in conditions for line in textwrap.wrap(condition, 26)]
+    at = beside(source, target, 28)
+    outward = (at - (source + target) / 2) / 28
+    anchor = "middle" if abs(outward.real) < 0.3 else "start" if outward.real > 0 else "end"
+    _text(svg, lines, at + 1j * outward.imag * LINE * len(lines) / 2, anchor)
+
+
+def _text(svg: ET.Element, lines: Sequence[str], centre: complex, anchor: str) -> ET.Element:
+    group = ET.SubElement(svg, "g", {"text-anchor": anchor, "fill": INK})
+    for number, line in enumerate(lines):
+        y = centre.imag + LINE * (number - (len(lines) - 1) / 2) + 4
+        _shape(group, "text", x=f"{centre.real:.0f}", y=f"{y:.0f}").text = printable(line)
+    return group
+
+
+def _shape(parent: ET.Element, tag: str, **attributes: object) -> ET.Element:
+    return ET.SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
+
+
+def _xy(point: complex) -> str:
+    return f"{point.real:.1f},{point.imag:.1f}"
