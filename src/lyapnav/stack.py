@@ -11,6 +11,7 @@ from typing import Any
 
 from lyapnav.control.controller import Controller
 from lyapnav.control.monitor import Monitor
+from lyapnav.mapping.slam import Slam
 from lyapnav.planning.planner import Planner
 from lyapnav.refinement.refiner import Refiner
 from lyapnav.world import messages
@@ -29,6 +30,7 @@ TOPICS: dict[str, type] = {
     # Between the user and the planner.
     "goal": messages.Goal,
     "cancel": int,
+    "forget": bool,
     "feedback": messages.Feedback,
     "result": messages.Result,
     # Between our nodes.
@@ -56,10 +58,18 @@ class Node:
     process: str
 
 
+SLAM = Node(
+    "slam",
+    Slam,
+    inputs=("odom", "scan", "initialpose"),
+    outputs=("map", "correction", "status"),
+    period=None,
+    process="slam",
+)
 PLANNER = Node(
     "planner",
     Planner,
-    inputs=("map", "odom", "correction", "goal", "cancel", "progress", "obstacles"),
+    inputs=("map", "odom", "correction", "goal", "cancel", "progress", "obstacles", "forget"),
     outputs=("route", "lease", "feedback", "result", "status"),
     period=0.1,
     process="navigation",
@@ -67,7 +77,7 @@ PLANNER = Node(
 REFINEMENT = Node(
     "refinement",
     lambda settings, _: Refiner(settings),
-    inputs=("map", "odom", "correction", "scan", "route", "lease"),
+    inputs=("map", "odom", "correction", "scan", "route", "lease", "forget"),
     outputs=("chain", "progress", "obstacles"),
     period=None,
     process="navigation",
@@ -92,4 +102,4 @@ MONITOR = Node(
 
 def nodes(settings: Settings) -> list[Node]:
     """The nodes to run, in the order in which data flows."""
-    return [PLANNER, REFINEMENT, CONTROLLER, MONITOR]
+    return [*([SLAM] if settings.slam else []), PLANNER, REFINEMENT, CONTROLLER, MONITOR]

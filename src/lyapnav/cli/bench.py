@@ -4,6 +4,8 @@ import importlib
 from typing import Any
 
 BENCHMARKS: tuple[str, ...] = (
+    "trips",
+    "slam",
     "routines",
 )
 

@@ -11,7 +11,12 @@ from typing import NoReturn
 from lyapnav.world.errors import InputError
 
 COMMANDS = (
+    "sim",
+    "up",
+    "map",
     "routines",
+    "plan",
+    "train",
     "bench",
 )
 
@@ -21,10 +26,11 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see `{self.prog} --help`")
 
 
-def build_parser() -> Parser:
+def build_parser(argv: Sequence[str]) -> Parser:
+    """Only the command that is asked for is imported, so that each starts quickly."""
     parser = Parser(prog="lyapnav", description="Navigation for differential-drive robots.")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:
         importlib.import_module(f"lyapnav.cli.{name}").add_parser(commands)
     return parser
 
@@ -33,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     as_json = "--json" in argv
     try:
-        args = build_parser().parse_args(argv)
+        args = build_parser(argv).parse_args(argv)
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             reply = args.run(args)
     except (InputError, OSError) as error:

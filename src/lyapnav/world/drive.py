@@ -22,10 +22,11 @@ class Drive(NamedTuple):
     track: float  # m between the wheels
     delay: float  # s from sensing to the wheels
 
-    @property
-    def stopping_distance(self) -> float:
-        """From top speed, delay included."""
-        return self.max_speed * (self.delay + PERIOD) + self.max_speed**2 / (2 * self.braking)
+
+@kernel
+def stopping_distance(drive: Drive) -> float:
+    """From top speed, delay included."""
+    return drive.max_speed * (drive.delay + PERIOD) + drive.max_speed**2 / (2 * drive.braking)
 
 
 @kernel

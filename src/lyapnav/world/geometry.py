@@ -29,6 +29,12 @@ def norm(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)  # Several times faster than hypot, whose care about overflow we do not need.
 
 
+@kernel
+def as_points(points: list[complex]) -> np.ndarray:
+    """A list of x + iy, which a kernel can build and leave empty, as an (N, 2) array."""
+    return np.array(points).view(np.float64).reshape(-1, 2)
+
+
 class Pose(NamedTuple):
     """A frame as seen from its parent."""
 

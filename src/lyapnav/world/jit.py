@@ -12,7 +12,10 @@ from lyapnav.world.paths import cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices an edit to a kernel's own file, but not to a kernel that it calls in another. These files hold such.
-_CALLED_ACROSS_FILES = ("world/geometry", "world/drive", "world/footprint", "world/scan", "roa/network", "roa/region")
+_CALLED_ACROSS_FILES = (
+    *("world/geometry", "world/drive", "world/footprint", "world/scan"),
+    *("roa/network", "roa/policy", "roa/region", "roa/lyapunov"),
+)
 
 
 def _kernel_cache() -> str:

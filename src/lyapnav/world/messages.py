@@ -17,6 +17,7 @@ Outbox = dict[str, Any]  # topic -> message
 
 NO_GOAL = 0
 GOAL_TOLERANCE = 0.10  # m
+ARRIVAL_RADIUS = 0.03  # m from the end of the last chain at which the controller stops
 
 SUBGOAL = np.dtype(
     [
@@ -170,7 +171,9 @@ class Chain:
 class Progress:
     goal_id: int
     revision: int
-    passed: int  # the route's subgoal beside the robot
+    remaining: float  # m along the refined route
+    pins_ahead: int  # pinned subgoals not yet passed
+    clear: float  # m that the chain reaches
     blocked: bool  # the band cannot mend the route
 
 

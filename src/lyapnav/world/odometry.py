@@ -22,6 +22,10 @@ class OdometryTrail:
     def latest(self) -> Odometry | None:
         return self._trail[-1] if self._trail else None
 
+    @property
+    def is_at_rest(self) -> bool:
+        return bool(self._trail) and abs(self._trail[-1].v) < 0.02 and abs(self._trail[-1].w) < 0.1
+
     def add(self, odometry: Odometry) -> bool:
         """Returns whether the odom frame jumped, which voids everything remembered in it."""
         if not math.isfinite(sum(odometry.pose) + odometry.v + odometry.w + odometry.stamp):

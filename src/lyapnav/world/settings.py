@@ -17,3 +17,7 @@ class Settings:
     planner: str = "astar"
     max_speed: float = math.inf  # m/s, below the profile's
     guard: bool = True  # off only for experiments in simulation
+
+    @property
+    def explores(self) -> bool:
+        return self.map is None

@@ -1,0 +1,75 @@
+"""The controller: the learned policy under the sequential shield."""
+
+import math
+
+from lyapnav.control import shield
+from lyapnav.control.manoeuvres import Escape, align
+from lyapnav.roa.policy import steer
+from lyapnav.roa.region import Hull
+from lyapnav.roa.weights import load_weights
+from lyapnav.world import messages, rehearsal
+from lyapnav.world.drive import CommandLog, State
+from lyapnav.world.lease import LeaseHolder
+from lyapnav.world.messages import ARRIVAL_RADIUS, NO_GOAL, Chain, Command, Mode, Outbox
+from lyapnav.world.odometry import OdometryTrail
+from lyapnav.world.settings import Settings
+
+
+class Controller:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._drive = settings.robot.drive
+        self._hull = Hull.around(settings.robot.footprint)
+        self._weights = load_weights(settings.robot)
+        self._reset()
+        rehearsal.rehearse(self, settings.robot)
+        self._reset()
+
+    def _reset(self) -> None:
+        self._odometry = OdometryTrail(self._drive)
+        self._sent = CommandLog()
+        self._lease = LeaseHolder()
+        self._escape = Escape()
+        self._chain: Chain | None = None
+        self._arrived = False
+
+    def on_odom(self, odometry: messages.Odometry, now: float) -> None:
+        if self._odometry.add(odometry):
+            self._chain = None
+
+    def on_chain(self, chain: Chain, now: float) -> None:
+        self._chain = chain
+
+    def on_lease(self, lease: messages.Lease, now: float) -> None:
+        self._lease.renew(lease)
+
+    def on_cmd_vel(self, velocity: messages.Velocity, now: float) -> None:
+        self._sent.add(now, velocity.v, velocity.w)
+
+    def on_verdict(self, verdict: messages.Verdict, now: float) -> None:
+        self._escape.note(verdict.altered and self._odometry.is_at_rest, now)
+
+    def tick(self, now: float) -> Outbox | None:
+        goal_id, chain = self._lease.goal_id(now), self._chain
+        if goal_id == NO_GOAL or self._odometry.latest is None:
+            self._arrived = False
+            return None
+        if chain is None or chain.goal_id != goal_id or abs(now - chain.stamp) >= self._settings.robot.scan_timeout:
+            self._arrived = False
+            return {"command": Command(now, goal_id, 0.0, 0.0, Mode.STOP)}
+        return {"command": self._follow(chain, self._odometry.predict(now, self._sent), now)}
+
+    def _follow(self, chain: Chain, state: State, now: float) -> Command:
+        index, inside = shield.choose(self._weights.lyapunov, state, chain.subgoals, self._drive, self._hull)
+        x, y, direction, level, speed, _ = chain.subgoals[index].item()
+        v, w = steer(self._weights.actor, state, x, y, self._drive)
+        v, mode = min(v, speed, self._settings.max_speed), Mode.ADVANCE if inside else Mode.PULL_BACK
+        # Once there, the robot stays: pose noise must not set it off again.
+        at_end = index == len(chain.subgoals) - 1
+        self._arrived = at_end and math.dist(state[:2], (x, y)) < ARRIVAL_RADIUS * (2 if self._arrived else 1)
+        if self._arrived:
+            v, w = 0.0, align(state, chain.final_yaw, self._drive) if chain.is_last else 0.0
+            mode = Mode.ALIGN if w else Mode.STOP
+        elif (shuffle := self._escape.speed(now)) is not None:
+            v, mode = shuffle, Mode.ESCAPE
+        return Command(now, chain.goal_id, v, w, mode, x, y, direction, level)

@@ -1,0 +1,82 @@
+"""The floor around the robot that it has seen free or stood on. It may drive nowhere else."""
+
+import math
+
+import numpy as np
+
+from lyapnav.world.footprint import Footprint, body_distance
+from lyapnav.world.geometry import Pose, as_points, norm, rotate
+from lyapnav.world.jit import kernel
+from lyapnav.world.scan import View, seen_beyond
+
+CELL = 0.04  # m
+ESCAPE = 0.06  # m beyond the turning circle that a robot that has just started may enter blind
+
+
+class SeenFloor:
+    """A window of cells that follows the robot. Each slot holds the coordinates of the seen cell that it stands for."""
+
+    def __init__(self, footprint: Footprint, reach: float) -> None:
+        self._footprint, self._reach = footprint, reach
+        self._first_circle = footprint.turning_radius + ESCAPE
+        side = 2 ** math.ceil(math.log2(2 * (reach + 1.0) / CELL))
+        self._slots = np.zeros((side, side), np.int64)
+        self._is_new = True
+
+    def clear(self) -> None:
+        self._slots[:] = 0
+        self._is_new = True
+
+    def update(self, view: View, body: Pose) -> np.ndarray:
+        """Take in a scan. Returns the (N, 2) centres of unseen cells that border on seen ones."""
+        blind = max(self._first_circle, view.blind + math.hypot(view.x - body.x, view.y - body.y) + CELL)
+        pose, trusted = (float(body.x), float(body.y), float(body.yaw)), blind if self._is_new else 0.0
+        self._is_new = False
+        return _update(self._slots, view, pose, self._reach, trusted, *self._footprint)
+
+
+@kernel
+def _name(column: int, row: int) -> int:
+    return ((column + 2**29) << 31) + row + 2**29
+
+
+@kernel
+def _is_seen(slots: np.ndarray, column: int, row: int) -> bool:
+    return slots[row & (len(slots) - 1), column & (len(slots) - 1)] == _name(column, row)
+
+
+@kernel
+def _update(
+    slots: np.ndarray,
+    view: View,
+    pose: tuple[float, float, float],
+    reach: float,
+    trusted: float,
+    vertices: np.ndarray,
+    radius: float,
+) -> np.ndarray:
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    unseen = []
+    for row in range(math.floor((pose[1] - reach) / CELL), math.ceil((pose[1] + reach) / CELL)):
+        for column in range(math.floor((pose[0] - reach) / CELL), math.ceil((pose[0] + reach) / CELL)):
+            if _is_seen(slots, column, row):
+                continue
+            x, y = rotate(column * CELL - pose[0], row * CELL - pose[1], cos, -sin)
+            # A cell on a surface counts as seen: the obstacle memory knows better where exactly that lies.
+            if (
+                norm(x, y) < trusted
+                or seen_beyond(view, column * CELL, row * CELL) > -CELL / 2
+                or body_distance(x, y, vertices, radius) <= 0
+            ):
+                slots[row & (len(slots) - 1), column & (len(slots) - 1)] = _name(column, row)
+            else:
+                unseen.append((column, row))
+    frontier = [
+        complex(column, row) * CELL
+        for column, row in unseen
+        if _is_seen(slots, column + 1, row)
+        or _is_seen(slots, column - 1, row)
+        or _is_seen(slots, column, row + 1)
+        or _is_seen(slots, column, row - 1)
+    ]
+    return as_points(frontier)

@@ -1,0 +1,77 @@
+"""Routes on the latest map, around what has been sensed. Its methods are slow, and run off the node's thread."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from lyapnav.planning.routing import NoRoute, Point, Router
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import FREE, UNKNOWN, Grid
+from lyapnav.world.messages import SUBGOAL, Reason, positions
+from lyapnav.world.settings import Settings
+
+BORDER = 4.0  # m of unknown space around the map, the robot and the goal through which an explorer may plan
+FARTHEST = 200.0  # m beyond the known map at which an explorer's goal is off the map
+
+
+class Found(NamedTuple):
+    subgoals: np.ndarray  # SUBGOAL
+    is_clear: bool  # False if sensed obstacles bar every way, so that this route is the map's alone
+
+
+class Atlas:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._router: tuple[Grid, Router] | None = None
+
+    def warm_up(self) -> None:
+        """Compile everything that a search needs."""
+        floor = Grid(np.full((120, 120), FREE, np.int8), 0.05, Pose())
+        router = Router(self._settings.robot, floor, planner=self._settings.planner)
+        router.amended(np.ones((1, 2)), np.ones((1, 2))).route((2.9, 3.0), (3.1, 3.0))
+
+    def search(self, grid: Grid | None, stops: Sequence[Point], sightings: np.ndarray) -> Found:
+        """A route from the first of `stops` through the others, which are pinned. Raises NoRoute."""
+        router = self._router_for(grid, stops)
+        solid, free = positions(sightings[sightings["solid"]]), positions(sightings[~sightings["solid"]])
+        if len(sightings):
+            try:
+                return Found(_through(router.amended(solid, free), stops), True)
+            except NoRoute:
+                router = router.amended(solid[:0], free)  # A cat may move, and what is out of sight may have gone.
+        return Found(_through(router, stops), not len(sightings))
+
+    def _router_for(self, grid: Grid | None, stops: Sequence[Point]) -> Router:
+        robot, planner = self._settings.robot, self._settings.planner
+        if self._settings.explores:
+            return Router(robot, _widen(grid, stops), explore=True, planner=planner)
+        if grid is None:
+            raise NoRoute(Reason.NO_MAP, "No map has arrived; check that something publishes `map`.")
+        if self._router is None or self._router[0] is not grid:
+            self._router = grid, Router(robot, grid, planner=planner)
+        return self._router[1]
+
+
+def _through(router: Router, stops: Sequence[Point]) -> np.ndarray:
+    legs = [router.route(start, end)[index > 0 :] for index, (start, end) in enumerate(pairwise(stops))]
+    subgoals = np.zeros(sum(map(len, legs)), SUBGOAL)
+    subgoals["x"], subgoals["y"] = np.vstack(legs).T
+    subgoals["speed"] = math.inf
+    subgoals["pinned"][np.cumsum(list(map(len, legs))) - 1] = True
+    return subgoals
+
+
+def _widen(grid: Grid | None, stops: Sequence[Point]) -> Grid:
+    """The map, with enough unknown space around it to hold every stop."""
+    if grid is None or not grid.cells.size:
+        grid = Grid(np.full((1, 1), UNKNOWN, np.int8), 0.05, Pose(*stops[0][:2]))
+    cells = grid.to_cells(np.array([stop[:2] for stop in stops]))
+    beyond = np.maximum([-cells.min(axis=0), cells.max(axis=0) - grid.cells.shape[::-1]], 0)
+    if beyond.max() * grid.resolution > FARTHEST:
+        raise NoRoute(Reason.GOAL_OFF_MAP, f"The goal is over {FARTHEST:g} m beyond the map; choose a nearer one.")
+    (left, bottom), (right, top) = np.ceil(beyond + BORDER / grid.resolution).astype(int).tolist()
+    origin = grid.origin.compose(Pose(-left * grid.resolution, -bottom * grid.resolution))
+    return Grid(np.pad(grid.cells, ((bottom, top), (left, right)), constant_values=UNKNOWN), grid.resolution, origin)

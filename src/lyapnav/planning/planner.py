@@ -1,0 +1,143 @@
+"""The planner: owns the goal from acceptance to result, and searches again when refinement cannot mend the route."""
+
+import math
+from concurrent.futures import Executor, Future
+
+import numpy as np
+
+from lyapnav.planning.atlas import Atlas, Found
+from lyapnav.planning.routing import NoRoute, Point
+from lyapnav.planning.trip import Trip
+from lyapnav.world import messages
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
+from lyapnav.world.locator import Locator
+from lyapnav.world.messages import NO_GOAL, SIGHTING, Lease, Outbox, Reason, Result, Status
+from lyapnav.world.settings import Settings
+
+WAIT_FOR_POSE = 3.0  # s
+NOT_LOCALISED = "The robot is not localised; give it an initial pose, and check odom and the map -> odom transform."
+
+
+class Planner:
+    def __init__(self, settings: Settings, executor: Executor) -> None:
+        self._executor = executor
+        self._atlas = Atlas(settings)
+        self._atlas.warm_up()
+        self._locator = Locator(settings.robot.drive)
+        self._map: Grid | None = settings.map
+        self._sightings = np.empty(0, SIGHTING)
+        self._trip: Trip | None = None
+        self._search: Future[Found] | None = None
+        self._revision = self._replans = 0
+        self._last_tick = -math.inf
+
+    def on_map(self, grid: Grid, now: float) -> None:
+        self._map = grid
+
+    def on_odom(self, odometry: messages.Odometry, now: float) -> None:
+        if self._locator.add(odometry):
+            self._void_route()
+
+    def on_correction(self, correction: messages.Correction, now: float) -> None:
+        if self._locator.correct(correction):
+            self._void_route()
+
+    def on_obstacles(self, obstacles: messages.Obstacles, now: float) -> None:
+        self._sightings = obstacles.sightings
+
+    def on_forget(self, _: bool, now: float) -> None:
+        self._sightings = self._sightings[:0]
+
+    def on_progress(self, progress: messages.Progress, now: float) -> None:
+        if self._trip:
+            self._trip.note(progress, now)
+
+    def on_goal(self, goal: messages.Goal, now: float) -> Outbox:
+        if not goal.poses or not all(
+            math.isfinite(pose.x + pose.y) and not math.isinf(pose.yaw) for pose in goal.poses
+        ):
+            return {"result": Result(goal.id, Reason.BAD_GOAL, "The goal is empty or not a number; send x and y.")}
+        outbox = self._finish(Reason.PREEMPTED, "A newer goal took over.", now)
+        self._trip, self._replans = Trip(goal, now), -1
+        return outbox
+
+    def on_cancel(self, goal_id: int, now: float) -> Outbox | None:
+        if self._trip and self._trip.goal.id == goal_id:
+            return self._finish(Reason.CANCELLED, "The goal was cancelled.", now)
+        return None
+
+    def preview(self, start: Point | None, goal: Point) -> Future[np.ndarray]:
+        """An (N, 2) route, from the robot unless `start` is given, that nobody drives. The future may raise NoRoute."""
+        origin, grid, sightings = self._locator.pose if start is None else start, self._map, self._sightings
+
+        def search() -> np.ndarray:
+            if origin is None:
+                raise NoRoute(Reason.NOT_LOCALISED, NOT_LOCALISED)
+            if not math.isfinite(origin[0] + origin[1] + goal[0] + goal[1]):
+                raise NoRoute(Reason.BAD_GOAL, "The start or the goal is not a number; send x and y.")
+            return messages.positions(self._atlas.search(grid, [origin, goal], sightings).subgoals)
+
+        return self._executor.submit(search)
+
+    def tick(self, now: float) -> Outbox | None:
+        elapsed, self._last_tick = now - self._last_tick, now
+        trip, pose = self._trip, self._locator.pose
+        if trip is None:
+            return None
+        if elapsed < 0:
+            return self._finish(Reason.CLOCK_RESET, "The clock jumped back; send the goal again.", now)
+        if pose is None:
+            return self._finish(Reason.NOT_LOCALISED, NOT_LOCALISED, now) if now - trip.since > WAIT_FOR_POSE else None
+        trip.move_to(pose, now)
+        if trip.is_reached(pose, self._locator.is_at_rest):
+            return self._finish(Reason.REACHED, "The robot is at its goal.", now)
+        if trip.is_hopeless(now):
+            return self._give_up(trip, now)
+        try:
+            return {"lease": Lease(now, trip.goal.id), **self._plan(trip, pose, now), **self._report(trip, pose)}
+        except NoRoute as error:
+            return self._finish(error.reason, str(error), now)
+
+    def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
+        if self._search is None and trip.wants_search(pose, now):
+            sightings = np.append(self._sightings, np.array([(x, y, True) for x, y in trip.avoided], SIGHTING))
+            self._search = self._executor.submit(self._atlas.search, self._map, [pose, *trip.poses_ahead], sightings)
+        if self._search is None or not self._search.done():
+            return {}
+        search, self._search = self._search, None
+        found = search.result()
+        if not found.is_clear and not trip.is_clear and trip.progress and trip.progress.blocked:
+            return {}  # Still barred: keep waiting on the route that the robot has.
+        self._revision, self._replans = self._revision + 1, self._replans + 1
+        return {"route": trip.adopt(found, self._revision)}
+
+    def _report(self, trip: Trip, pose: Pose) -> Outbox:
+        if trip.progress is None:
+            return {}
+        feedback = messages.Feedback(trip.goal.id, pose, trip.progress.remaining, len(trip.poses_ahead), self._replans)
+        if trip.progress.blocked and not trip.is_clear:
+            status = Status("planner", Reason.BLOCKED, "Something bars every way to the goal; waiting for it to move.")
+        else:
+            status = Status("planner", Reason.DRIVING, "Following the route to the goal.")
+        return {"feedback": feedback, "status": status}
+
+    def _give_up(self, trip: Trip, now: float) -> Outbox:
+        if trip.is_clear:
+            return self._finish(Reason.NO_PROGRESS, "The robot is getting no nearer to the goal; check on it.", now)
+        return self._finish(Reason.NO_ROUTE, "Something keeps barring every way to the goal; clear the way.", now)
+
+    def _void_route(self) -> None:
+        self._sightings = self._sightings[:0]
+        if self._trip:
+            self._trip.is_void = True
+
+    def _finish(self, reason: Reason, text: str, now: float) -> Outbox:
+        trip, self._trip, self._search = self._trip, None, None
+        if trip is None:
+            return {}
+        return {
+            "lease": Lease(now, NO_GOAL),
+            "result": Result(trip.goal.id, reason, text),
+            "status": Status("planner", reason, text),
+        }

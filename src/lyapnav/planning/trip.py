@@ -1,0 +1,90 @@
+"""One goal, from acceptance to result: when to search again, when it is reached, and when to give up."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lyapnav.planning.atlas import Found
+from lyapnav.world.geometry import Pose, wrap
+from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route, positions
+
+REPLAN_PERIOD = 0.25  # s between searches while the route is blocked
+HEADWAY = 0.15  # m that count as having moved
+STALL = 5.0  # s without headway after which the place ahead is avoided
+PATIENCE = 30.0  # s without headway after which the goal fails
+DETOURS = 120.0  # s without the route getting shorter than ever, likewise
+NEAR_ENOUGH = 0.08  # m from the goal, when the robot can get no closer
+YAW_TOLERANCE = 0.05  # rad
+
+
+@dataclass
+class Trip:
+    goal: Goal
+    since: float  # the last headway
+    route: Route | None = None
+    is_clear: bool = True
+    progress: Progress | None = None
+    is_void: bool = True  # there is no route, or the robot's pose has jumped away from it
+    avoided: list[tuple[float, float]] = field(default_factory=list)  # places where the robot stalled
+    _searched: float = -math.inf
+    _stalled: float = -math.inf
+    _anchor: Pose | None = None  # where the last headway was made
+    _best: tuple[float, float] = (math.inf, 0.0)  # the least distance remaining, and when
+    _passed: int = 0  # of the goal's poses
+
+    @property
+    def poses_ahead(self) -> tuple[Pose, ...]:
+        return self.goal.poses[self._passed :]
+
+    def adopt(self, found: Found, revision: int) -> Route:
+        self.route = Route(self.goal.id, revision, found.subgoals, self.goal.poses[-1].yaw)
+        self.is_clear, self.progress = found.is_clear, None
+        return self.route
+
+    def note(self, progress: Progress, now: float) -> None:
+        if self.route and (progress.goal_id, progress.revision) == (self.goal.id, self.route.revision):
+            self.progress = progress
+            self._passed = len(self.goal.poses) - min(max(progress.pins_ahead, 1), len(self.poses_ahead))
+            if progress.remaining < self._best[0] - HEADWAY:
+                self._best = progress.remaining, now
+
+    def move_to(self, pose: Pose, now: float) -> None:
+        if self._anchor is None or pose.distance(self._anchor) > HEADWAY:
+            self._anchor, self.since = pose, now
+
+    def wants_search(self, pose: Pose, now: float) -> bool:
+        """Only a route that fails is replaced, so that the robot never flips between two that are alike."""
+        stalled = (
+            now - max(self.since, self._stalled) > STALL and len(self.poses_ahead) + self._miss(pose) > 1 + HEADWAY
+        )
+        blocked = self.progress is not None and self.progress.blocked and now - self._searched >= REPLAN_PERIOD
+        if stalled and self.route and self.is_clear:
+            self._stalled = now
+            self._avoid_ahead(positions(self.route.subgoals), pose)
+        elif not (blocked or self.is_void):
+            return False
+        self._searched, self.is_void = now, False
+        return True
+
+    def _avoid_ahead(self, path: np.ndarray, pose: Pose) -> None:
+        """The map allows this way but the robot cannot take it, so something there is tighter than it looks."""
+        distances = np.hypot(*(path - pose[:2]).T)
+        beyond = np.flatnonzero(distances[distances.argmin() :] > 2 * HEADWAY)
+        if len(beyond):
+            self.avoided.append(tuple(path[distances.argmin() + beyond[0]]))
+
+    def _miss(self, pose: Pose) -> float:
+        return pose.distance(self.goal.poses[-1])
+
+    def is_reached(self, pose: Pose, at_rest: bool) -> bool:
+        """Judged against the pose that was asked for, wherever the route ends."""
+        if not at_rest or self.progress is None or self.progress.pins_ahead > 1:
+            return False
+        at_end = self.progress.clear < 2 * ARRIVAL_RADIUS
+        turned = not abs(wrap(self.goal.poses[-1].yaw - pose.yaw)) > YAW_TOLERANCE
+        return at_end and turned and self._miss(pose) <= NEAR_ENOUGH
+
+    def is_hopeless(self, now: float) -> bool:
+        detour = now - self._best[1] if self.progress and self.progress.blocked else 0.0
+        return now - self.since > PATIENCE or detour > DETOURS

@@ -1,0 +1,106 @@
+"""Refinement: bends the route around what the lidar sees, and gives each subgoal the largest ROA that fits."""
+
+import math
+
+import numpy as np
+
+from lyapnav.refinement import band as elastic
+from lyapnav.refinement import fitting
+from lyapnav.refinement.stretch import Stretch
+from lyapnav.refinement.surroundings import Surroundings
+from lyapnav.roa.region import Hull, comfortable_margin, max_level, span
+from lyapnav.world import messages, rehearsal
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
+from lyapnav.world.lease import LeaseHolder
+from lyapnav.world.locator import Locator
+from lyapnav.world.messages import Chain, Outbox, Progress, positions
+from lyapnav.world.scan import ScanFilter
+from lyapnav.world.settings import Settings
+
+ITERATIONS = 3  # of the band, for each scan
+STANDOFF = 0.2  # m before a blockage at which the chain ends
+REPORT_PERIOD = 1.0  # s between telling the planner about obstacles, unless the route is blocked
+
+
+class Refiner:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        robot = settings.robot
+        self._hull = Hull.around(robot.footprint)
+        self._half_width, self._max_level = robot.footprint.half_width, max_level(robot.drive)
+        self._comfort = comfortable_margin(robot.drive, self._hull)
+        self._horizon = 2.0 + 1.5 * span(self._max_level)
+        self._reach = robot.footprint.turning_radius + self._comfort + span(self._max_level) / 2
+        self._reset()
+        rehearsal.rehearse(self, robot)
+        self._reset()
+
+    def _reset(self) -> None:
+        self._locator = Locator(self._settings.robot.drive)
+        self._filter = ScanFilter(self._settings.robot)
+        self._surroundings = Surroundings(self._settings.explores)
+        self._lease = LeaseHolder()
+        self._stretch: Stretch | None = None
+        self._reported = -math.inf
+        if self._settings.map:
+            self._surroundings.set_map(self._settings.map)
+
+    def on_map(self, grid: Grid, now: float) -> None:
+        if grid is not self._settings.map:
+            self._surroundings.set_map(grid)
+
+    def on_odom(self, odometry: messages.Odometry, now: float) -> None:
+        if self._locator.add(odometry):
+            self._lose_place()
+
+    def on_correction(self, correction: messages.Correction, now: float) -> None:
+        if self._locator.correct(correction):
+            self._lose_place()
+
+    def on_forget(self, _: bool, now: float) -> None:
+        self._surroundings.forget()
+
+    def on_lease(self, lease: messages.Lease, now: float) -> None:
+        self._lease.renew(lease)
+
+    def on_route(self, route: messages.Route, now: float) -> None:
+        self._stretch = Stretch(route, self._horizon)
+
+    def on_scan(self, scan: messages.Scan, now: float) -> Outbox | None:
+        correction, pose, then = self._locator.correction, self._locator.pose, self._locator.pose_at(scan.stamp)
+        if correction is None or pose is None or then is None:
+            return None
+        self._surroundings.observe(self._filter.view(scan, correction.compose(then)), now)
+        outbox: Outbox = {}
+        if self._stretch and self._stretch.route.goal_id == self._lease.goal_id(now):
+            outbox = self._refine(self._stretch, pose, correction.inverse(), now)
+        if abs(now - self._reported) >= REPORT_PERIOD or (outbox and outbox["progress"].blocked):
+            self._reported = now
+            return {"obstacles": messages.Obstacles(self._surroundings.sightings()), **outbox}
+        return outbox
+
+    def _lose_place(self) -> None:
+        self._surroundings.forget()
+        self._stretch = None
+
+    def _refine(self, stretch: Stretch, pose: Pose, to_odom: Pose, now: float) -> Outbox:
+        stretch.follow(pose)
+        band, route = stretch.band, stretch.route
+        points = self._surroundings.near(positions(band), self._reach)
+        for _ in range(ITERATIONS):
+            elastic.relax(band, elastic.repulsion(band, points, self._half_width, self._comfort))
+        room = fitting.margins(band, points, *self._settings.robot.footprint, self._max_level)
+        count = fitting.clear_count(room)
+        # A goal against a wall may be a little nearer to it than the map said.
+        arrives = stretch.is_last and (len(band) - count) * elastic.SPACING < messages.GOAL_TOLERANCE / 2
+        blocked = count < len(band) and not arrives
+        chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
+        fitting.fit_regions(chain, room, points, self._hull, self._max_level)
+        clear = float(np.hypot(np.diff(chain["x"]), np.diff(chain["y"])).sum())
+        chain["x"], chain["y"] = to_odom.apply(positions(chain)).T
+        chain["direction"] += to_odom.yaw
+        return {
+            "chain": Chain(now, route.goal_id, chain, arrives, route.final_yaw + to_odom.yaw),
+            "progress": Progress(route.goal_id, route.revision, stretch.remaining, stretch.pins_ahead, clear, blocked),
+        }

@@ -1,0 +1,108 @@
+"""What refinement steers around: the map, minus cells repeatedly seen free, plus sensed points. In the map frame."""
+
+import math
+
+import numpy as np
+
+from lyapnav.world import clearance
+from lyapnav.world.geometry import as_points, norm, rotate
+from lyapnav.world.grid import Grid
+from lyapnav.world.jit import kernel
+from lyapnav.world.memory import ObstacleMemory, within
+from lyapnav.world.messages import SIGHTING
+from lyapnav.world.scan import View, seen_beyond
+
+SIGHT = 6.0  # m within which returns are remembered
+VOTES = 3  # scans that must see through a map cell to free it
+SEEN_THROUGH = 0.05  # m by which beams must reach past the cell's centre
+
+
+class Surroundings:
+    def __init__(self, explore: bool) -> None:
+        self._explore = explore
+        self._memory = ObstacleMemory(SIGHT)
+        self._grid: Grid | None = None
+
+    def set_map(self, grid: Grid) -> None:
+        self._grid = clearance.refine(grid)
+        self._restore_map(self._grid)
+
+    def forget(self) -> None:
+        self._memory.clear()
+        if self._grid:
+            self._restore_map(self._grid)
+
+    def _restore_map(self, grid: Grid) -> None:
+        self._solid = clearance.solid_cells(grid, self._explore)
+        self._votes = np.zeros(self._solid.shape, np.uint8)
+        self._freed = np.empty((0, 2))
+
+    def observe(self, view: View, now: float) -> None:
+        self._memory.update(view, now)
+        if self._grid:
+            origin = (float(self._grid.origin.x), float(self._grid.origin.y), float(self._grid.origin.yaw))
+            freed = _vote(self._solid, self._votes, origin, self._grid.resolution, view)
+            if len(freed):
+                self._freed = np.vstack([self._freed, freed])
+
+    def near(self, path: np.ndarray, reach: float) -> np.ndarray:
+        """(N, 2) obstacle points, including all within `reach` of the (N, 2) `path`."""
+        sensed = within(self._memory.points, *(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
+        if self._grid is None:
+            return sensed
+        cells, pad = self._grid.to_cells(path), reach / self._grid.resolution
+        edges = _edges(self._solid, *(cells.min(axis=0) - pad), *(cells.max(axis=0) + pad))
+        return np.vstack([sensed, self._grid.to_map(edges)])
+
+    def sightings(self) -> np.ndarray:
+        """All that the planner's map lacks."""
+        solid = self._memory.points
+        points = np.vstack([solid, self._grid.to_map(self._freed)]) if self._grid else solid
+        sightings = np.zeros(len(points), SIGHTING)
+        sightings["x"], sightings["y"] = points.T
+        sightings["solid"][: len(solid)] = True
+        return sightings
+
+
+@kernel
+def _vote(
+    solid: np.ndarray, votes: np.ndarray, origin: tuple[float, float, float], resolution: float, view: View
+) -> np.ndarray:
+    """Free the solid cells that enough scans in a row saw through, and return their centres in cells."""
+    cos, sin = math.cos(origin[2]), math.sin(origin[2])
+    x, y = rotate((view.x - origin[0]) / resolution, (view.y - origin[1]) / resolution, cos, -sin)
+    reach = min(0.8 / abs(view.increment), 3.0 / resolution)  # Farther away, a cell could hide between two beams.
+    freed = []
+    for row in range(max(int(y - reach), 1), min(int(y + reach), solid.shape[0] - 1)):
+        for column in range(max(int(x - reach), 1), min(int(x + reach), solid.shape[1] - 1)):
+            if not solid[row, column] or _is_buried(solid, votes, row, column):
+                continue
+            if norm(column + 0.5 - x, row + 0.5 - y) < reach:
+                dx, dy = rotate((column + 0.5) * resolution, (row + 0.5) * resolution, cos, sin)
+                through = seen_beyond(view, origin[0] + dx, origin[1] + dy) > SEEN_THROUGH
+                votes[row, column] = votes[row, column] + 1 if through else 0
+                if votes[row, column] >= VOTES:
+                    solid[row, column] = False
+                    freed.append(complex(column + 0.5, row + 0.5))
+    return as_points(freed)
+
+
+@kernel
+def _is_buried(solid: np.ndarray, votes: np.ndarray, row: int, column: int) -> bool:
+    """Whether a beam would have to cross another cell that it has never been seen to cross."""
+    for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        if not solid[row + dy, column + dx] or votes[row + dy, column + dx]:
+            return False
+    return True
+
+
+@kernel
+def _edges(solid: np.ndarray, left: float, bottom: float, right: float, top: float) -> np.ndarray:
+    """The corners in a box that lie between solid and open cells."""
+    corners = []
+    for row in range(max(int(bottom), 1), min(int(top) + 1, solid.shape[0])):
+        for column in range(max(int(left), 1), min(int(right) + 1, solid.shape[1])):
+            around = solid[row, column] + solid[row - 1, column] + solid[row, column - 1] + solid[row - 1, column - 1]
+            if 0 < around < 4:
+                corners.append(complex(column, row))
+    return as_points(corners)

@@ -1,0 +1,79 @@
+"""Obstacle memory: the latest scan, plus what earlier scans showed of places that it cannot see.
+
+What is in view is replaced rather than added to, so noise does not pile up in doorways and walkers leave no trails.
+"""
+
+import math
+
+import numpy as np
+
+from lyapnav.world.geometry import norm
+from lyapnav.world.jit import kernel
+from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
+
+LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN of the lidar
+KEPT_WITHIN = 1.0  # m
+TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
+
+
+class ObstacleMemory:
+    def __init__(self, sight: float, radius: float = math.inf) -> None:
+        """Takes in points up to `sight` from the lidar, and forgets those beyond `radius`."""
+        self._sight, self._radius = sight, radius
+        self.clear()
+
+    def clear(self) -> None:
+        self.points = np.empty((0, 2))
+        self._stamps = np.empty(0)
+
+    def update(self, view: View, now: float) -> None:
+        self.points, self._stamps = _merge(self.points, self._stamps, view, float(now), self._sight, self._radius)
+
+
+@kernel
+def _merge(
+    old: np.ndarray, old_stamps: np.ndarray, view: View, now: float, sight: float, radius: float
+) -> tuple[np.ndarray, np.ndarray]:
+    size = len(old) + len(view.points)
+    points, stamps, count = np.empty((size, 2)), np.empty(size), 0
+    taken = np.full(4 * size + 1, -1)
+    for i in range(len(view.points)):
+        x, y = view.points[i, 0], view.points[i, 1]
+        if norm(x - view.x, y - view.y) <= sight:
+            _claim(taken, x, y)
+            points[count, 0], points[count, 1], stamps[count] = x, y, now
+            count += 1
+    for i in range(len(old)):
+        x, y = old[i, 0], old[i, 1]
+        distance = norm(x - view.x, y - view.y)
+        expired = distance > radius or (distance > KEPT_WITHIN and now - old_stamps[i] > LIFETIME)
+        # At the edge of the blind zone, noise decides whether a surface gives a return.
+        in_view = view.blind + TOLERANCE < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
+        if not expired and not in_view and _claim(taken, x, y):
+            points[count, 0], points[count, 1], stamps[count] = x, y, old_stamps[i]
+            count += 1
+    return points[:count], stamps[:count]
+
+
+@kernel
+def _claim(taken: np.ndarray, x: float, y: float) -> bool:
+    """Enter the point's small cell in a hash set. False if a newer point has it."""
+    column, row = math.floor(x / POINT_SPACING * 1.5), math.floor(y / POINT_SPACING * 1.5)
+    cell = ((column & 0xFFFFF) << 20) | (row & 0xFFFFF)
+    slot = (((cell * 2654435761 >> 16) & 0xFFFFFF) * len(taken)) >> 24
+    while taken[slot] != -1 and taken[slot] != cell:
+        slot = slot + 1 if slot + 1 < len(taken) else 0
+    is_new = taken[slot] == -1
+    taken[slot] = cell
+    return is_new
+
+
+@kernel
+def within(points: np.ndarray, left: float, bottom: float, right: float, top: float) -> np.ndarray:
+    """Those of (N, 2) `points` that lie in a box."""
+    found, count = np.empty_like(points), 0
+    for i in range(len(points)):
+        if left <= points[i, 0] <= right and bottom <= points[i, 1] <= top:
+            found[count, 0], found[count, 1] = points[i, 0], points[i, 1]
+            count += 1
+    return found[:count]

@@ -1,0 +1,118 @@
+"""From a driver's raw ranges to what they show: obstacle points, and how far each beam saw free space."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lyapnav.world.footprint import body_distance
+from lyapnav.world.geometry import Pose, norm
+from lyapnav.world.jit import kernel
+from lyapnav.world.messages import Scan
+from lyapnav.world.robot import Robot
+
+POINT_SPACING = 0.025  # m of surface that is averaged into one point
+SURFACE_STEP = 0.04  # m; returns farther apart in range are from different surfaces
+NO_RETURN_REACH = 5.0  # m; +inf may also mean black or shiny, so it clears no farther than this
+RIM = 0.04  # m; returns this near to the body's edge could be the robot itself or a wall
+
+
+class View(NamedTuple):
+    """One scan, placed in a fixed frame."""
+
+    x: float  # the lidar's position
+    y: float
+    first: float  # rad, beam 0's direction
+    increment: float  # rad
+    blind: float  # m
+    free: np.ndarray  # m that each beam saw free; 0 if it tells nothing
+    points: np.ndarray  # (N, 2) obstacle points
+
+
+class ScanFilter:
+    """Drops invalid returns and self-hits, and averages away range noise."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._rim = np.full(720, np.nan)  # by bearing, the running mean of returns' distance from the body
+
+    def view(self, scan: Scan, body: Pose) -> View:
+        """`body` is the robot's pose when the scan was taken."""
+        x, y, yaw = map(float, body.compose(scan.mount))
+        first, increment = float(scan.angle_min), float(scan.angle_increment)
+        mount = (float(scan.mount.x), float(scan.mount.y), scan.mount.yaw + first)
+        limits = (max(float(scan.range_min), 1e-3), float(scan.range_max))
+        ranges = np.ascontiguousarray(scan.ranges, float)
+        free, hits = _classify(ranges, limits, mount, increment, *self._robot.footprint, self._rim)
+        blind = max(limits[0], self._robot.lidar.range_min)
+        return View(x, y, yaw + first, increment, blind, free, _average(free, hits, x, y, yaw + first, increment))
+
+
+@kernel
+def _classify(
+    ranges: np.ndarray,
+    limits: tuple[float, float],
+    mount: tuple[float, float, float],
+    increment: float,
+    vertices: np.ndarray,
+    radius: float,
+    rim: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    free, hits = np.zeros(len(ranges)), np.zeros(len(ranges), np.bool_)
+    near = np.abs(vertices).max() * math.sqrt(2) + radius + norm(mount[0], mount[1]) + RIM
+    for i, distance in enumerate(ranges):
+        if distance == math.inf:
+            free[i] = min(limits[1], NO_RETURN_REACH)
+        elif limits[0] <= distance <= limits[1]:
+            angle, outside = mount[2] + i * increment, math.inf
+            if distance < near:
+                x, y = mount[0] + distance * math.cos(angle), mount[1] + distance * math.sin(angle)
+                outside = body_distance(x, y, vertices, radius)
+            if not _is_self_hit(outside, rim, math.floor(angle / math.tau * len(rim)) % len(rim)):
+                free[i], hits[i] = distance, True
+    return free, hits
+
+
+@kernel
+def _is_self_hit(outside: float, rim: np.ndarray, sector: int) -> bool:
+    """Noise puts single returns from a close wall inside the body. Only the robot itself stays there."""
+    if abs(outside) > RIM:
+        rim[sector] = math.nan
+        return outside < 0
+    rim[sector] = outside if math.isnan(rim[sector]) else 0.8 * rim[sector] + 0.2 * outside
+    return rim[sector] < 0
+
+
+@kernel
+def _average(free: np.ndarray, hits: np.ndarray, x: float, y: float, first: float, increment: float) -> np.ndarray:
+    """One point for each short run of returns from one surface. A lone return is a point too."""
+    points, count, start = np.empty((len(free), 2)), 0, 0
+    while start < len(free):
+        end, total = start + 1, free[start]
+        if hits[start]:
+            last = min(start + int(POINT_SPACING / (total * abs(increment)) + 0.5), len(free))
+            while end < last and hits[end] and abs(free[end] - total / (end - start)) < SURFACE_STEP:
+                total, end = total + free[end], end + 1
+            angle, distance = first + increment * (start + end - 1) / 2, total / (end - start)
+            points[count, 0], points[count, 1] = x + distance * math.cos(angle), y + distance * math.sin(angle)
+            count += 1
+        start = end
+    return points[:count]
+
+
+@kernel
+def seen_beyond(view: View, x: float, y: float) -> float:
+    """By how much both beams beside a point reach past it: about 0 on a surface, negative if hidden or not seen."""
+    distance, count = norm(x - view.x, y - view.y), len(view.free)
+    if distance < view.blind or count == 0:
+        return -math.inf
+    turn = math.tau / abs(view.increment)  # beams in a full circle
+    index = (math.atan2(y - view.y, x - view.x) - view.first) / view.increment
+    index -= turn * np.floor(index / turn)
+    if not index < count - 1 and not turn - count < 1.5:
+        return -math.inf
+    before = min(int(index), count - 1)
+    one, other = view.free[before], view.free[(before + 1) % count]
+    if one == 0 or other == 0:  # A single dropout should not hide what its neighbour shows.
+        return max(one, other) - distance if max(one, other) > 0 else -math.inf
+    return min(one, other) - distance
