@@ -14,6 +14,7 @@ COMMANDS = (
     "sim",
     "up",
     "map",
+    "world",
     "routines",
     "plan",
     "train",

@@ -8,6 +8,7 @@ import numpy as np
 from lyapnav.sim import physics
 from lyapnav.sim.scenario import Scenario
 from lyapnav.world.drive import PERIOD, CommandLog, Drive, State, follow
+from lyapnav.world.errors import InputError
 from lyapnav.world.geometry import Pose, wrap
 from lyapnav.world.messages import Correction, Odometry, Outbox, Scan, Velocity
 
@@ -25,6 +26,20 @@ class Noise:
     odometry_step: float = 0.02  # of each step's distance and turn
     position: float = 0.005  # m, of simulated localisation
     yaw: float = 0.003  # rad, likewise
+
+
+class SimulatedLocalisation:
+    """The truth, with an error that wanders as a localiser's does."""
+
+    def __init__(self, noise: Noise, rng: np.random.Generator) -> None:
+        self._spread = np.array([noise.position, noise.position, noise.yaw])
+        self._rng = rng
+        self._error = np.zeros(3)
+
+    def correct(self, truth: Pose, odometry: Pose) -> Pose:
+        """The next map -> odom."""
+        self._error = 0.9 * self._error + math.sqrt(1 - 0.9**2) * self._rng.normal(0, self._spread)
+        return truth.compose(Pose(*self._error.tolist())).compose(odometry.inverse())
 
 
 class Simulator:
@@ -45,7 +60,7 @@ class Simulator:
         self._obstacles = np.array([(o.x, o.y, o.radius) for o in scenario.obstacles], float).reshape(-1, 3)
         self._odometry = Pose()
         self._drift = self._rng.normal(0, [self._noise.odometry_scale] * 2 + [self._noise.odometry_veer])
-        self._pose_error = np.zeros(3)
+        self._localisation = SimulatedLocalisation(self._noise, self._rng)
         self._next_scan = 0.0
         self._discs = self._place_discs()
         self.contact = self.gap() <= 0
@@ -63,7 +78,7 @@ class Simulator:
         if self.time >= self._next_scan - 1e-9:
             self._next_scan = max(self._next_scan + 1 / self.scenario.robot.lidar.rate, self.time)
             if self.scenario.localisation == "simulated":
-                outbox["correction"] = self._localise()
+                outbox["correction"] = Correction(self.time, self._localisation.correct(self.pose, self._odometry))
             outbox["scan"] = self.scan()
         return outbox
 
@@ -108,9 +123,8 @@ class Simulator:
         turn = move.yaw * spin + move.x * float(self._drift[2])
         self._odometry = self._odometry.compose(Pose(move.x * stretch, move.y * stretch, turn))
 
-    def _localise(self) -> Correction:
-        """The truth, with an error that wanders as a localiser's does."""
-        spread = np.array([self._noise.position, self._noise.position, self._noise.yaw])
-        self._pose_error = 0.9 * self._pose_error + math.sqrt(1 - 0.9**2) * self._rng.normal(0, spread)
-        believed = self.pose.compose(Pose(*self._pose_error.tolist()))
-        return Correction(self.time, believed.compose(self._odometry.inverse()))
+
+def check_start(scenario: Scenario) -> None:
+    if Simulator(scenario).contact:
+        where = f"({scenario.start.x:g}, {scenario.start.y:g})"
+        raise InputError(f"at its start, {where}, the robot is in something solid or off the map; move 'start' clear")
