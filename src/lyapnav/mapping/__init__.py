@@ -1,0 +1,1 @@
+"""The built-in SLAM, and localisation in a saved map."""

@@ -1,0 +1,61 @@
+"""Localisation in a saved map."""
+
+import numpy as np
+
+from lyapnav.mapping.borders import surface_of
+from lyapnav.mapping.surface import Match, Spread, placed
+from lyapnav.mapping.tracker import HITS, Tracker, recover
+from lyapnav.mapping.view import View
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import SOLID_FROM, Grid
+
+CLICK = Spread(0.35, 0.25)  # of an initial pose
+RECOVERY = Spread(1.5, 0.8)  # searched while the scan does not agree with the map
+DOUBTFUL = 0.6  # a fit below which the scan is checked against the map
+CHECK_PERIOD = 0.5  # s
+LASTING = 4  # failed checks in a row
+THROUGH = 0.4  # m that a beam goes on past a wall of the map before it counts against the pose
+
+
+class Localiser:
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._surface = surface_of(grid)
+        self._tracker = Tracker()
+        self._checked = -np.inf
+        self._failures = 0
+
+    @property
+    def lost(self) -> bool:
+        return self._failures >= LASTING
+
+    def locate(self, view: View, guess: Pose, spread: Spread, now: float) -> Pose:
+        match = self._tracker.track(self._surface, view, guess, spread)
+        if match.fit >= DOUBTFUL:
+            self._failures = 0
+        elif abs(now - self._checked) >= CHECK_PERIOD:
+            self._checked = now
+            match = self._check(view, match)
+        return match.pose
+
+    def _check(self, view: View, match: Match) -> Match:
+        if self._agrees(view, match):
+            self._failures = 0
+            return match
+        self._failures += 1
+        found = recover(self._surface, view.hits(HITS), match, RECOVERY)
+        return found if self._agrees(view, found) else match
+
+    def _agrees(self, view: View, match: Match) -> bool:
+        """Furniture and people stop beams short, which is no fault of the pose. Beams that pass through walls are."""
+        ends = placed(view.hits(60), match.pose)[:, :2]
+        if not len(ends):
+            return True
+        lidar = np.array(match.pose.compose(view.lidar)[:2])
+        lengths = np.hypot(*(ends - lidar).T)
+        along = np.arange(0.0, min(lengths.max(), 8.0), self._grid.resolution)
+        samples = lidar + along[:, None, None] * (ends - lidar) / lengths[:, None]
+        walls = (self._grid.values_at(samples.reshape(-1, 2)) >= SOLID_FROM).reshape(len(along), -1)
+        through = (walls & (along[:, None] < lengths - THROUGH)).any(axis=0).mean()
+        on_floor = 0 <= self._grid.values_at(lidar[None])[0] < SOLID_FROM
+        return bool(through <= 0.6 * match.fit + 0.05 and (on_floor or match.fit > 0.2))

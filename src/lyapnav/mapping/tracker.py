@@ -1,0 +1,46 @@
+"""Following the robot from scan to scan."""
+
+import numpy as np
+
+from lyapnav.mapping.search import search
+from lyapnav.mapping.surface import SUBSTANTIAL, Match, Spread, Surface
+from lyapnav.mapping.view import View
+from lyapnav.world.geometry import Pose
+
+HITS = 240  # matched per scan
+BASIN = Spread(0.08, 0.04)  # A guess worse than this may lead the matcher astray.
+SLIP = Spread(0.6, 0.5)  # searched when the fit falls
+FALL = 0.75  # of the usual fit
+CONVINCING, BETTER = 0.5, 0.15  # the fit, and the gain in fit, that justify a pose which odometry calls unlikely
+
+
+def spread_after(move: Pose) -> Spread:
+    """How wrong odometry may be about `move`."""
+    distance, turn = move.distance(Pose()), abs(move.yaw)
+    return Spread(0.003 + 0.15 * distance + 0.03 * turn, 0.003 + 0.1 * distance + 0.15 * turn)
+
+
+def recover(surface: Surface, hits: np.ndarray, match: Match, window: Spread) -> Match:
+    """A pose near that of `match` that fits far better, if there is one."""
+    if len(hits) * CONVINCING < SUBSTANTIAL:
+        return match
+    found = search(surface, hits, match.pose, window)[0]
+    return found if found.fit > max(CONVINCING, match.fit + BETTER) else match
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._usual_fit = 0.0
+
+    def track(self, surface: Surface, view: View, guess: Pose, spread: Spread) -> Match:
+        """Refine the guess, and search around it if it was vague or the scan suddenly fits worse."""
+        hits = view.hits(HITS)
+        match = surface.refine(hits, guess, spread)
+        if spread.position > BASIN.position or spread.yaw > BASIN.yaw:
+            found = search(surface, hits, guess, Spread(3 * spread.position, 3 * spread.yaw))[0]
+            if found.fit > match.fit + 0.05 + 0.25 * (1 - found.fit):  # A poor fit may be the best one by chance.
+                match = found
+        if match.fit < FALL * self._usual_fit:
+            match = recover(surface, hits, match, SLIP)
+        self._usual_fit += 0.2 * (match.fit - self._usual_fit)
+        return match
