@@ -19,6 +19,7 @@ from lyapnav.world.drive import PERIOD
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.settings import Settings
+from lyapnav.world.zones import SpeedMask
 
 TOPICS: dict[str, type] = {
     # From the robot and its localisation.
@@ -27,10 +28,14 @@ TOPICS: dict[str, type] = {
     "odom": messages.Odometry,
     "correction": messages.Correction,
     "initialpose": Pose,
+    "bump": float,  # the bearing at which the bumper was pressed
     # Between the user and the planner.
     "goal": messages.Goal,
     "cancel": int,
     "forget": bool,
+    "pause": bool,
+    "keepout": Grid,
+    "speed_mask": SpeedMask,
     "feedback": messages.Feedback,
     "result": messages.Result,
     # Between our nodes.
@@ -38,6 +43,7 @@ TOPICS: dict[str, type] = {
     "route": messages.Route,
     "progress": messages.Progress,
     "obstacles": messages.Obstacles,
+    "felt": messages.Obstacles,
     "chain": messages.Chain,
     "command": messages.Command,
     "verdict": messages.Verdict,
@@ -45,7 +51,7 @@ TOPICS: dict[str, type] = {
     "cmd_vel": messages.Velocity,
     "status": messages.Status,
 }
-LATCHED = frozenset({"map", "route"})
+LATCHED = frozenset({"map", "route", "keepout", "speed_mask"})
 
 
 @dataclass(frozen=True)
@@ -69,15 +75,28 @@ SLAM = Node(
 PLANNER = Node(
     "planner",
     Planner,
-    inputs=("map", "odom", "correction", "goal", "cancel", "progress", "obstacles", "forget"),
-    outputs=("route", "lease", "feedback", "result", "status"),
+    inputs=(
+        "map",
+        "odom",
+        "correction",
+        "goal",
+        "cancel",
+        "progress",
+        "obstacles",
+        "forget",
+        "pause",
+        "keepout",
+        "bump",
+        "verdict",
+    ),
+    outputs=("route", "felt", "lease", "feedback", "result", "status"),
     period=0.1,
     process="navigation",
 )
 REFINEMENT = Node(
     "refinement",
     lambda settings, _: Refiner(settings),
-    inputs=("map", "odom", "correction", "scan", "route", "lease", "forget"),
+    inputs=("map", "odom", "correction", "scan", "route", "lease", "forget", "keepout", "speed_mask", "felt"),
     outputs=("chain", "progress", "obstacles"),
     period=None,
     process="navigation",

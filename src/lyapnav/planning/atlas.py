@@ -1,5 +1,6 @@
 """Routes on the latest map, around what has been sensed. Its methods are slow, and run off the node's thread."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,6 +13,7 @@ from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import FREE, UNKNOWN, Grid
 from lyapnav.world.messages import SUBGOAL, Reason, positions
 from lyapnav.world.settings import Settings
+from lyapnav.world.zones import KeepOut
 
 BORDER = 4.0  # m of unknown space around the map, the robot and the goal through which an explorer may plan
 FARTHEST = 200.0  # m beyond the known map at which an explorer's goal is off the map
@@ -25,6 +27,7 @@ class Found(NamedTuple):
 class Atlas:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.keep_out = KeepOut()
         self._router: tuple[Grid, Router] | None = None
 
     def warm_up(self) -> None:
@@ -36,13 +39,14 @@ class Atlas:
     def search(self, grid: Grid | None, stops: Sequence[Point], sightings: np.ndarray) -> Found:
         """A route from the first of `stops` through the others, which are pinned. Raises NoRoute."""
         router = self._router_for(grid, stops)
+        keep_out = self.keep_out
+        if keep_out.covers(np.array([stop[:2] for stop in stops[1:]])).any():
+            raise NoRoute(Reason.GOAL_OCCUPIED, "The goal is in a keep-out zone; choose another, or change the mask.")
         solid, free = positions(sightings[sightings["solid"]]), positions(sightings[~sightings["solid"]])
-        if len(sightings):
-            try:
-                return Found(_through(router.amended(solid, free), stops), True)
-            except NoRoute:
-                router = router.amended(solid[:0], free)  # A cat may move, and what is out of sight may have gone.
-        return Found(_through(router, stops), not len(sightings))
+        if len(solid):
+            with contextlib.suppress(NoRoute):  # A cat may move, and what is out of sight may have gone.
+                return Found(_through(router.amended(solid, free), keep_out, stops), True)
+        return Found(_through(router.amended(solid[:0], free), keep_out, stops), not len(solid))
 
     def _router_for(self, grid: Grid | None, stops: Sequence[Point]) -> Router:
         robot, planner = self._settings.robot, self._settings.planner
@@ -55,13 +59,27 @@ class Atlas:
         return self._router[1]
 
 
-def _through(router: Router, stops: Sequence[Point]) -> np.ndarray:
-    legs = [router.route(start, end)[index > 0 :] for index, (start, end) in enumerate(pairwise(stops))]
+def _through(router: Router, keep_out: KeepOut, stops: Sequence[Point]) -> np.ndarray:
+    fenced = router.amended(keep_out.edge, keep_out.edge[:0])
+    way_out = _leave(router, fenced, keep_out, stops[0])
+    legs = [fenced.route(start, end)[1:] for start, end in pairwise([way_out[-1], *stops[1:]])]
+    legs[0] = np.vstack([way_out, legs[0]])
     subgoals = np.zeros(sum(map(len, legs)), SUBGOAL)
     subgoals["x"], subgoals["y"] = np.vstack(legs).T
     subgoals["speed"] = math.inf
     subgoals["pinned"][np.cumsum(list(map(len, legs))) - 1] = True
     return subgoals
+
+
+def _leave(router: Router, fenced: Router, keep_out: KeepOut, start: Point) -> np.ndarray:
+    """The shortest way out of a keep-out zone; just `start` if it is in none."""
+    if not keep_out.traps(start[0], start[1]):
+        return np.array([start[:2]], float)
+    places = fenced.places_near(start, np.hypot(*(keep_out.edge - start[:2]).T).min() + BORDER)
+    for place in places[~keep_out.covers(places)][:1000:20]:
+        with contextlib.suppress(NoRoute):
+            return router.route(start, place)
+    raise NoRoute(Reason.START_OCCUPIED, "The robot is in a keep-out zone with no way out; carry it out.")
 
 
 def _widen(grid: Grid | None, stops: Sequence[Point]) -> Grid:

@@ -6,6 +6,7 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from lyapnav.planning.atlas import Atlas, Found
+from lyapnav.planning.felt import Felt
 from lyapnav.planning.routing import NoRoute, Point
 from lyapnav.planning.trip import Trip
 from lyapnav.world import messages
@@ -14,6 +15,7 @@ from lyapnav.world.grid import Grid
 from lyapnav.world.locator import Locator
 from lyapnav.world.messages import NO_GOAL, SIGHTING, Lease, Outbox, Reason, Result, Status
 from lyapnav.world.settings import Settings
+from lyapnav.world.zones import KeepOut
 
 WAIT_FOR_POSE = 3.0  # s
 NOT_LOCALISED = "The robot is not localised; give it an initial pose, and check odom and the map -> odom transform."
@@ -30,7 +32,9 @@ class Planner:
         self._trip: Trip | None = None
         self._search: Future[Found] | None = None
         self._revision = self._replans = 0
-        self._last_tick = -math.inf
+        self._felt = Felt(settings.robot.footprint)
+        self._paused = False
+        self._last_tick = self._driven = -math.inf
 
     def on_map(self, grid: Grid, now: float) -> None:
         self._map = grid
@@ -46,8 +50,24 @@ class Planner:
     def on_obstacles(self, obstacles: messages.Obstacles, now: float) -> None:
         self._sightings = obstacles.sightings
 
-    def on_forget(self, _: bool, now: float) -> None:
+    def on_forget(self, _: bool, now: float) -> Outbox:
         self._sightings = self._sightings[:0]
+        self._felt.clear()
+        return {"felt": messages.Obstacles(self._felt.sightings(now))}
+
+    def on_keepout(self, mask: Grid, now: float) -> None:
+        self._atlas.keep_out = KeepOut(mask)
+        self._void_route()
+
+    def on_pause(self, paused: bool, now: float) -> None:
+        self._paused = paused
+
+    def on_bump(self, bearing: float, now: float) -> Outbox | None:
+        pose = self._locator.pose
+        return self._feel(pose, bearing, now) if pose else None
+
+    def on_verdict(self, verdict: messages.Verdict, now: float) -> None:
+        self._driven = now
 
     def on_progress(self, progress: messages.Progress, now: float) -> None:
         if self._trip:
@@ -89,6 +109,9 @@ class Planner:
             return self._finish(Reason.CLOCK_RESET, "The clock jumped back; send the goal again.", now)
         if pose is None:
             return self._finish(Reason.NOT_LOCALISED, NOT_LOCALISED, now) if now - trip.since > WAIT_FOR_POSE else None
+        if self._paused:
+            trip.hold(now)
+            return {"lease": Lease(now, NO_GOAL), "status": Status("planner", Reason.PAUSED, "Paused until resumed.")}
         trip.move_to(pose, now)
         if trip.is_reached(pose, self._locator.is_at_rest):
             return self._finish(Reason.REACHED, "The robot is at its goal.", now)
@@ -100,8 +123,10 @@ class Planner:
             return self._finish(error.reason, str(error), now)
 
     def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
-        if self._search is None and trip.wants_search(pose, now):
-            sightings = np.append(self._sightings, np.array([(x, y, True) for x, y in trip.avoided], SIGHTING))
+        if trip.has_stalled(pose, now) and now - self._driven < WAIT_FOR_POSE:
+            return self._feel(pose, 0.0, now)
+        if self._search is None and trip.wants_search(now):
+            sightings = np.append(self._sightings, self._felt.sightings(now))
             self._search = self._executor.submit(self._atlas.search, self._map, [pose, *trip.poses_ahead], sightings)
         if self._search is None or not self._search.done():
             return {}
@@ -110,7 +135,14 @@ class Planner:
         if not found.is_clear and not trip.is_clear and trip.progress and trip.progress.blocked:
             return {}  # Still barred: keep waiting on the route that the robot has.
         self._revision, self._replans = self._revision + 1, self._replans + 1
-        return {"route": trip.adopt(found, self._revision)}
+        return {"felt": messages.Obstacles(self._felt.sightings(now)), "route": trip.adopt(found, self._revision)}
+
+    def _feel(self, pose: Pose, bearing: float, now: float) -> Outbox:
+        """Something that the lidar does not show is in the way: go round it."""
+        self._felt.add(pose, bearing, now)
+        if self._trip:
+            self._trip.is_void = True
+        return {"felt": messages.Obstacles(self._felt.sightings(now))}
 
     def _report(self, trip: Trip, pose: Pose) -> Outbox:
         if trip.progress is None:

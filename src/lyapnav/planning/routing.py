@@ -46,6 +46,8 @@ class Router:
 
     def amended(self, solid: np.ndarray, free: np.ndarray) -> "Router":
         """A router that also knows these (N, 2) solid points, and that the cells under `free` are free."""
+        if not len(solid) and not len(free):
+            return self
         margins = self.terrain.margins.copy()
         if len(free):
             self._open_up(margins, self._grid.to_cells(free).astype(int))
@@ -74,6 +76,14 @@ class Router:
         path = np.vstack([start_cell, *way_out[1:-1], path, end])
         corners = self._grid.to_map(straighten(self.terrain, path))
         return np.vstack([corners[:1], *(resample(corners[i : i + 2], SPACING)[1:] for i in range(len(corners) - 1))])
+
+    def places_near(self, point: Point, reach: float) -> np.ndarray:
+        """The (N, 2) places within about `reach` of `point` where the robot has some room, nearest first."""
+        cell, cells = self._grid.to_cells(np.array([point[:2]]))[0], reach / self._grid.resolution
+        (left, bottom), (right, top) = np.maximum([cell - cells, cell + cells], 0).astype(int)
+        roomy = self.terrain.margins[bottom:top, left:right] >= clearance.encode(2 * RESTING_MARGIN)
+        places = np.argwhere(roomy)[:, ::-1] + [left, bottom]
+        return self._grid.to_map(places[np.argsort(np.hypot(*(places - cell).T))])
 
     def _margins(self, solid: np.ndarray) -> np.ndarray:
         return clearance.corner_margins(solid, self._grid.resolution, self._half_width)

@@ -1,13 +1,11 @@
 """One goal, from acceptance to result: when to search again, when it is reached, and when to give up."""
 
 import math
-from dataclasses import dataclass, field
-
-import numpy as np
+from dataclasses import dataclass
 
 from lyapnav.planning.atlas import Found
 from lyapnav.world.geometry import Pose, wrap
-from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route, positions
+from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route
 
 REPLAN_PERIOD = 0.25  # s between searches while the route is blocked
 HEADWAY = 0.15  # m that count as having moved
@@ -26,7 +24,6 @@ class Trip:
     is_clear: bool = True
     progress: Progress | None = None
     is_void: bool = True  # there is no route, or the robot's pose has jumped away from it
-    avoided: list[tuple[float, float]] = field(default_factory=list)  # places where the robot stalled
     _searched: float = -math.inf
     _stalled: float = -math.inf
     _anchor: Pose | None = None  # where the last headway was made
@@ -53,26 +50,25 @@ class Trip:
         if self._anchor is None or pose.distance(self._anchor) > HEADWAY:
             self._anchor, self.since = pose, now
 
-    def wants_search(self, pose: Pose, now: float) -> bool:
+    def hold(self, now: float) -> None:
+        """Time spent paused, or stopped by the monitor, does not count against the trip."""
+        self.since, self._best = now, (self._best[0], now)
+
+    def has_stalled(self, pose: Pose, now: float) -> bool:
+        """True, once in a while, if the way looks clear and yet the robot does not get on."""
+        is_far = len(self.poses_ahead) > 1 or self._miss(pose) > HEADWAY
+        if not (is_far and self.is_clear and now - max(self.since, self._stalled) > STALL):
+            return False
+        self._stalled = now
+        return True
+
+    def wants_search(self, now: float) -> bool:
         """Only a route that fails is replaced, so that the robot never flips between two that are alike."""
-        stalled = (
-            now - max(self.since, self._stalled) > STALL and len(self.poses_ahead) + self._miss(pose) > 1 + HEADWAY
-        )
         blocked = self.progress is not None and self.progress.blocked and now - self._searched >= REPLAN_PERIOD
-        if stalled and self.route and self.is_clear:
-            self._stalled = now
-            self._avoid_ahead(positions(self.route.subgoals), pose)
-        elif not (blocked or self.is_void):
+        if not (blocked or self.is_void):
             return False
         self._searched, self.is_void = now, False
         return True
-
-    def _avoid_ahead(self, path: np.ndarray, pose: Pose) -> None:
-        """The map allows this way but the robot cannot take it, so something there is tighter than it looks."""
-        distances = np.hypot(*(path - pose[:2]).T)
-        beyond = np.flatnonzero(distances[distances.argmin() :] > 2 * HEADWAY)
-        if len(beyond):
-            self.avoided.append(tuple(path[distances.argmin() + beyond[0]]))
 
     def _miss(self, pose: Pose) -> float:
         return pose.distance(self.goal.poses[-1])

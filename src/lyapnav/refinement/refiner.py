@@ -17,6 +17,7 @@ from lyapnav.world.locator import Locator
 from lyapnav.world.messages import Chain, Outbox, Progress, positions
 from lyapnav.world.scan import ScanFilter
 from lyapnav.world.settings import Settings
+from lyapnav.world.zones import KeepOut, SpeedMask
 
 ITERATIONS = 3  # of the band, for each scan
 STANDOFF = 0.2  # m before a blockage at which the chain ends
@@ -42,6 +43,7 @@ class Refiner:
         self._surroundings = Surroundings(self._settings.explores)
         self._lease = LeaseHolder()
         self._stretch: Stretch | None = None
+        self._speed_mask: SpeedMask | None = None
         self._reported = -math.inf
         if self._settings.map:
             self._surroundings.set_map(self._settings.map)
@@ -60,6 +62,15 @@ class Refiner:
 
     def on_forget(self, _: bool, now: float) -> None:
         self._surroundings.forget()
+
+    def on_keepout(self, mask: Grid, now: float) -> None:
+        self._surroundings.keep_out = KeepOut(mask)
+
+    def on_speed_mask(self, mask: SpeedMask, now: float) -> None:
+        self._speed_mask = mask
+
+    def on_felt(self, felt: messages.Obstacles, now: float) -> None:
+        self._surroundings.felt = positions(felt.sightings)
 
     def on_lease(self, lease: messages.Lease, now: float) -> None:
         self._lease.renew(lease)
@@ -88,7 +99,7 @@ class Refiner:
         stretch.follow(pose)
         band, route = stretch.band, stretch.route
         points = self._surroundings.near(positions(band), self._reach)
-        for _ in range(ITERATIONS):
+        for _ in range(0 if self._surroundings.keep_out.traps(pose.x, pose.y) else ITERATIONS):
             elastic.relax(band, elastic.repulsion(band, points, self._half_width, self._comfort))
         room = fitting.margins(band, points, *self._settings.robot.footprint, self._max_level)
         count = fitting.clear_count(room)
@@ -97,6 +108,9 @@ class Refiner:
         blocked = count < len(band) and not arrives
         chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
         fitting.fit_regions(chain, room, points, self._hull, self._max_level)
+        if self._speed_mask:
+            limits = self._speed_mask.limits(positions(chain), self._settings.robot.drive.max_speed)
+            chain["speed"] = np.minimum(chain["speed"], np.minimum.accumulate(limits))
         clear = float(np.hypot(np.diff(chain["x"]), np.diff(chain["y"])).sum())
         chain["x"], chain["y"] = to_odom.apply(positions(chain)).T
         chain["direction"] += to_odom.yaw

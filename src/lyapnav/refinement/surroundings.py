@@ -1,4 +1,4 @@
-"""What refinement steers around: the map, minus cells repeatedly seen free, plus sensed points. In the map frame."""
+"""What refinement steers around: the map, minus cells repeatedly seen free, plus sensed points and keep-outs."""
 
 import math
 
@@ -11,6 +11,7 @@ from lyapnav.world.jit import kernel
 from lyapnav.world.memory import ObstacleMemory, within
 from lyapnav.world.messages import SIGHTING
 from lyapnav.world.scan import View, seen_beyond
+from lyapnav.world.zones import KeepOut
 
 SIGHT = 6.0  # m within which returns are remembered
 VOTES = 3  # scans that must see through a map cell to free it
@@ -22,6 +23,8 @@ class Surroundings:
         self._explore = explore
         self._memory = ObstacleMemory(SIGHT)
         self._grid: Grid | None = None
+        self.keep_out = KeepOut()
+        self.felt = np.empty((0, 2))  # what the robot has run into or stalled at, which the lidar does not show
 
     def set_map(self, grid: Grid) -> None:
         self._grid = clearance.refine(grid)
@@ -47,11 +50,12 @@ class Surroundings:
 
     def near(self, path: np.ndarray, reach: float) -> np.ndarray:
         """(N, 2) obstacle points, including all within `reach` of the (N, 2) `path`."""
-        sensed = within(self._memory.points, *(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
+        known = [self._memory.points, self.felt, *([] if self.keep_out.traps(*path[0]) else [self.keep_out.edge])]
+        sensed = within(np.vstack(known), *(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
         if self._grid is None:
             return sensed
         cells, pad = self._grid.to_cells(path), reach / self._grid.resolution
-        edges = _edges(self._solid, *(cells.min(axis=0) - pad), *(cells.max(axis=0) + pad))
+        edges = clearance.edges(self._solid, *(cells.min(axis=0) - pad), *(cells.max(axis=0) + pad))
         return np.vstack([sensed, self._grid.to_map(edges)])
 
     def sightings(self) -> np.ndarray:
@@ -94,15 +98,3 @@ def _is_buried(solid: np.ndarray, votes: np.ndarray, row: int, column: int) -> b
         if not solid[row + dy, column + dx] or votes[row + dy, column + dx]:
             return False
     return True
-
-
-@kernel
-def _edges(solid: np.ndarray, left: float, bottom: float, right: float, top: float) -> np.ndarray:
-    """The corners in a box that lie between solid and open cells."""
-    corners = []
-    for row in range(max(int(bottom), 1), min(int(top) + 1, solid.shape[0])):
-        for column in range(max(int(left), 1), min(int(right) + 1, solid.shape[1])):
-            around = solid[row, column] + solid[row - 1, column] + solid[row, column - 1] + solid[row - 1, column - 1]
-            if 0 < around < 4:
-                corners.append(complex(column, row))
-    return as_points(corners)

@@ -5,7 +5,7 @@ import math
 import edt
 import numpy as np
 
-from lyapnav.world.geometry import norm
+from lyapnav.world.geometry import as_points, norm
 from lyapnav.world.grid import SOLID_FROM, Grid
 from lyapnav.world.jit import kernel
 
@@ -63,3 +63,15 @@ def stamp(margins: np.ndarray, points: np.ndarray, resolution: float, half_width
             for column in range(max(math.ceil(x - cells), 0), min(math.floor(x + cells) + 1, margins.shape[1])):
                 margin = encode(norm(column - x, row - y) * resolution - half_width)
                 margins[row, column] = min(margins[row, column], margin)
+
+
+@kernel
+def edges(solid: np.ndarray, left: float, bottom: float, right: float, top: float) -> np.ndarray:
+    """The corners in a box that lie between solid and open cells."""
+    corners = []
+    for row in range(max(int(bottom), 1), min(int(top) + 1, solid.shape[0])):
+        for column in range(max(int(left), 1), min(int(right) + 1, solid.shape[1])):
+            around = solid[row, column] + solid[row - 1, column] + solid[row, column - 1] + solid[row - 1, column - 1]
+            if 0 < around < 4:
+                corners.append(complex(column, row))
+    return as_points(corners)
