@@ -1,5 +1,6 @@
 import math
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -74,11 +75,15 @@ def test_walkers_leave_no_trail_even_when_the_map_is_redrawn(rig, flat):
 def test_closing_a_loop_removes_the_drift_from_pose_and_map(rig, floor, late):
     ring = floor(24, 10, (2, 2, 22, 8), (0, 0, 0.6, 0.5), (2.5, 0, 3, 0.4))
     executor = LateExecutor() if late else None
-    run = rig(ring, None, (1.2, 1.1, 0), "turtlebot3_waffle", noise=Noise(odometry_scale=0.1), executor=executor)
-    run.simulator._drift[0] = 0.0
-    run.drive((23, 1))
-    run.simulator._drift[0] = 0.04  # The wheels slip in the bare corridor, where no scan can tell.
-    for corner in [(23, 9), *((x, 9) for x in range(21, 0, -2)), (1, 7), (1, 5), (1, 3), (1, 1.2), (3, 1), (5, 1)]:
+    run = rig(ring, None, (1.2, 1.1, 0), "turtlebot3_waffle", executor=executor).drive((23, 1), (23, 9))
+
+    def slip(topic, message):
+        """The wheels count 4% too much in the bare corridor, where no scan can tell."""
+        extra = 0.04 * (21 - np.clip(run.simulator.pose.x if run.simulator.pose.y > 8 else 0, 3, 21))
+        return replace(message, pose=Pose(-extra).compose(message.pose)) if topic == "odom" else message
+
+    run.tamper = slip
+    for corner in [*((x, 9) for x in range(21, 0, -2)), (1, 7), (1, 5), (1, 3), (1, 1.2), (3, 1), (5, 1)]:
         run.drive(corner)
         if late:
             executor.finish()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lyapnav.mapping.outline import FLAT, ROUGH
 from lyapnav.mapping.surface import Surface, placed
-from lyapnav.mapping.view import FLAT, ROUGH
 from lyapnav.world.geometry import norm
 from lyapnav.world.grid import SOLID_FROM, Grid
 from lyapnav.world.jit import kernel
@@ -15,8 +15,8 @@ def surface_of(grid: Grid) -> Surface:
     """A surfel on each side between a free cell and another kind. Unknown may be open space, so it counts less."""
     cells = np.array(grid.cells, np.int8, order="C")
     free = np.pad(grid.free, 1)
-    sides = [np.flatnonzero(free.ravel()[step:] != free.ravel()[:-step]) for step in (1, free.shape[1])]
-    return Surface(placed(_surfels(cells, free, *sides, float(grid.resolution)), grid.origin))
+    upright, level = [np.flatnonzero(free.ravel()[step:] != free.ravel()[:-step]) for step in (1, free.shape[1])]
+    return Surface(placed(_surfels(cells, free, upright, level, float(grid.resolution)), grid.origin))
 
 
 @kernel

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from lyapnav.mapping.outline import LONE, NX, NY, WEIGHT, Outline, X, Y
 from lyapnav.mapping.surface import placed
-from lyapnav.mapping.view import LONE, NX, NY, WEIGHT, View, X, Y
 from lyapnav.world.geometry import Pose, norm
 from lyapnav.world.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from lyapnav.world.jit import kernel
@@ -33,11 +33,11 @@ class Canvas:
     def too_fine(self) -> bool:
         return self._votes.size > MAX_CELLS
 
-    def draw(self, view: View, pose: Pose) -> None:
-        x, y, _ = pose.compose(view.lidar)
-        surfels, box = _in_cells(placed(view.surfels, pose), view.clear, x, y, self.resolution)
+    def draw(self, outline: Outline, pose: Pose) -> None:
+        x, y = outline.lidar(pose)
+        surfels, box = _in_cells(placed(outline.surfels, pose), outline.view.free, x, y, self.resolution)
         self._cover(box)
-        whole_turn = abs(view.increment) * (len(surfels) + 0.5) > math.tau
+        whole_turn = abs(outline.view.increment) * (len(surfels) + 0.5) > math.tau
         lidar = (x / self.resolution, y / self.resolution)
         _draw(self._votes, self._corner, surfels, lidar, whole_turn, JOIN / self.resolution)
 
@@ -54,21 +54,21 @@ class Canvas:
             self._votes, self._corner = np.pad(self._votes, growth.T[::-1]), self._corner - growth[0]
 
 
-def drawn(views: list[View], poses: np.ndarray, resolution: float) -> Canvas:
+def drawn(outlines: list[Outline], poses: np.ndarray, resolution: float) -> Canvas:
     canvas = Canvas(resolution)
-    for view, pose in zip(views, poses.tolist(), strict=True):
-        canvas.draw(view, Pose(*pose))
+    for outline, pose in zip(outlines, poses.tolist(), strict=True):
+        canvas.draw(outline, Pose(*pose))
     return canvas
 
 
 @kernel
-def _in_cells(surfels: np.ndarray, clear: np.ndarray, x: float, y: float, side: float) -> tuple[np.ndarray, np.ndarray]:
+def _in_cells(surfels: np.ndarray, free: np.ndarray, x: float, y: float, side: float) -> tuple[np.ndarray, np.ndarray]:
     """The surfels with beams cut to RANGE and positions in cells, and a box round all that will be drawn."""
     left, bottom, right, top = x / side, y / side, x / side, y / side
     for i in range(len(surfels)):
         scale = 1.0
-        if clear[i] > RANGE:
-            scale, surfels[i, WEIGHT] = RANGE / clear[i], 0.0
+        if free[i] > RANGE:
+            scale, surfels[i, WEIGHT] = RANGE / free[i], 0.0
         u, v = (x + (surfels[i, X] - x) * scale) / side, (y + (surfels[i, Y] - y) * scale) / side
         surfels[i, X], surfels[i, Y] = u, v
         left, bottom, right, top = min(left, u), min(bottom, v), max(right, u), max(top, v)
@@ -100,9 +100,10 @@ def _draw(
             seen = min(to_a, to_b) - 1
             if seen > 0:
                 _fill(votes, eye, _between(eye, a, seen / to_a), _between(eye, b, seen / to_b), -1)
-    for i in np.flatnonzero(loose):
-        x, y = _behind(surfels, i, 0.5)
-        votes[int(y), int(x)] = _voted(votes[int(y), int(x)], 1)
+    for i in range(len(surfels)):
+        if loose[i]:
+            x, y = _behind(surfels, i, 0.5)
+            votes[int(y), int(x)] = _voted(votes[int(y), int(x)], 1)
 
 
 @kernel

@@ -13,6 +13,7 @@ from lyapnav.mapping.surface import Match
 from lyapnav.world.geometry import Pose
 
 FLOOR = np.diag([0.01, 0.01, 0.002]) ** 2  # No match is better than this, however many hits it has.
+SOUND, DOUBT = 0.7, 0.02  # A poorer fit may be wrong outright, so it gives way: by a FLOOR for each DOUBT it lacks.
 
 
 class Edge(NamedTuple):
@@ -25,7 +26,9 @@ class Edge(NamedTuple):
 def edge_from(first: int, first_pose: Pose, second: int, match: Match) -> Edge:
     cos, sin = math.cos(first_pose.yaw), math.sin(first_pose.yaw)
     axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
-    covariance = axes.T @ np.linalg.inv(match.information) @ axes + FLOOR
+    covariance = axes.T @ np.linalg.inv(match.information) @ axes + FLOOR * (
+        1 + (max(SOUND - match.fit, 0) / DOUBT) ** 2
+    )
     return Edge(first, second, first_pose.inverse().compose(match.pose), np.linalg.inv(covariance))
 
 

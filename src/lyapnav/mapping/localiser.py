@@ -3,9 +3,9 @@
 import numpy as np
 
 from lyapnav.mapping.borders import surface_of
+from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.surface import Match, Spread, placed
 from lyapnav.mapping.tracker import HITS, Tracker, recover
-from lyapnav.mapping.view import View
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import SOLID_FROM, Grid
 
@@ -29,29 +29,29 @@ class Localiser:
     def lost(self) -> bool:
         return self._failures >= LASTING
 
-    def locate(self, view: View, guess: Pose, spread: Spread, now: float) -> Pose:
-        match = self._tracker.track(self._surface, view, guess, spread)
+    def locate(self, outline: Outline, guess: Pose, spread: Spread, now: float) -> Pose:
+        match = self._tracker.track(self._surface, outline, guess, spread)
         if match.fit >= DOUBTFUL:
             self._failures = 0
         elif abs(now - self._checked) >= CHECK_PERIOD:
             self._checked = now
-            match = self._check(view, match)
+            match = self._check(outline, match)
         return match.pose
 
-    def _check(self, view: View, match: Match) -> Match:
-        if self._agrees(view, match):
+    def _check(self, outline: Outline, match: Match) -> Match:
+        if self._agrees(outline, match):
             self._failures = 0
             return match
         self._failures += 1
-        found = recover(self._surface, view.hits(HITS), match, RECOVERY)
-        return found if self._agrees(view, found) else match
+        found = recover(self._surface, outline.hits(HITS), match, RECOVERY)
+        return found if self._agrees(outline, found) else match
 
-    def _agrees(self, view: View, match: Match) -> bool:
+    def _agrees(self, outline: Outline, match: Match) -> bool:
         """Furniture and people stop beams short, which is no fault of the pose. Beams that pass through walls are."""
-        ends = placed(view.hits(60), match.pose)[:, :2]
+        ends = placed(outline.hits(60), match.pose)[:, :2]
         if not len(ends):
             return True
-        lidar = np.array(match.pose.compose(view.lidar)[:2])
+        lidar = np.array(outline.lidar(match.pose))
         lengths = np.hypot(*(ends - lidar).T)
         along = np.arange(0.0, min(lengths.max(), 8.0), self._grid.resolution)
         samples = lidar + along[:, None, None] * (ends - lidar) / lengths[:, None]

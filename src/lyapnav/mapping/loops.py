@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lyapnav.mapping.graph import Edge, Graph, edge_from, optimise
+from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import Match, Spread, Surface
-from lyapnav.mapping.view import View
 from lyapnav.world.geometry import Pose
 
 LOCAL = 12  # keyframes in a local map
@@ -25,17 +25,17 @@ class Closure(NamedTuple):
     poses: np.ndarray  # of the keyframes that there were when the search began
 
 
-def local_surface(graph: Graph, views: list[View], node: int) -> Surface:
-    return Surface.merged((views[near].surfels, graph.pose(near)) for near in graph.around(node, LOCAL))
+def local_surface(graph: Graph, outlines: list[Outline], node: int) -> Surface:
+    return Surface.merged((outlines[near].surfels, graph.pose(near)) for near in graph.around(node, LOCAL))
 
 
-def close_loop(poses: np.ndarray, edges: tuple[Edge, ...], views: list[View]) -> Closure | None:
+def close_loop(poses: np.ndarray, edges: tuple[Edge, ...], outlines: list[Outline]) -> Closure | None:
     """Try to tie the newest keyframe to one that is near it on the floor but far from it in the graph."""
     graph, newest = Graph(poses, edges), len(poses) - 1
     guess, through = graph.pose(newest), graph.around(newest)
     for old in _candidates(graph.distances(guess), np.array([through[node] for node in range(len(poses))])):
         window = Spread(*np.minimum(np.multiply(DRIFT, through[old]) + NARROWEST, WIDEST).tolist())
-        match = _recognise(local_surface(graph, views, old), views[newest], guess, window)
+        match = _recognise(local_surface(graph, outlines, old), outlines[newest], guess, window)
         if match is not None:
             edge = edge_from(old, graph.pose(old), newest, match)
             relaxed, strain = optimise(poses, [*edges, edge])
@@ -50,7 +50,7 @@ def _candidates(straight: np.ndarray, through: np.ndarray) -> list[int]:
     return nodes[np.argsort(straight[nodes])][:1].tolist()
 
 
-def _recognise(surface: Surface, view: View, guess: Pose, window: Spread) -> Match | None:
-    best, *others = search(surface, view.hits(), guess, window)
+def _recognise(surface: Surface, outline: Outline, guess: Pose, window: Spread) -> Match | None:
+    best, *others = search(surface, outline.hits(), guess, window)
     ambiguous = any(other.fit > RIVAL * best.fit and other.pose.distance(best.pose) > 0.2 for other in others)
     return best if best.fit >= GOOD_FIT and not ambiguous else None

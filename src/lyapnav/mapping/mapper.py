@@ -7,10 +7,10 @@ import numpy as np
 
 from lyapnav.mapping.graph import Graph, edge_from
 from lyapnav.mapping.loops import LOCAL, Closure, close_loop, local_surface
+from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.painter import Painter
 from lyapnav.mapping.surface import SUBSTANTIAL, Match, Spread, Surface
 from lyapnav.mapping.tracker import Tracker
-from lyapnav.mapping.view import View
 from lyapnav.world.geometry import Pose, wrap
 
 SPACING = 0.5  # m between keyframes
@@ -26,61 +26,61 @@ class Mapper:
         self.painter = Painter(executor)
         self.anchor = 0  # the keyframe that the robot is at
         self._executor = executor
-        self.keyframes: list[View] = []
+        self.keyframes: list[Outline] = []
         self._tracker = Tracker()
         self._surface: Surface | None = None
         self._local = [0]
         self._closing: Future[Closure | None] | None = None
         self._drawn_at = self._refreshed_at = -math.inf
 
-    def locate(self, view: View, guess: Pose, spread: Spread, now: float) -> Pose:
+    def locate(self, outline: Outline, guess: Pose, spread: Spread, now: float) -> Pose:
         count = len(self.keyframes)
-        pose = self._follow(view, guess, spread, now) if count else self._add_keyframe(view, guess)
+        pose = self._follow(outline, guess, spread, now) if count else self._add_keyframe(outline, guess)
         pose = self._apply_closure(pose)
         if len(self.keyframes) > count or abs(now - self._drawn_at) >= DRAW_PERIOD:
             self._drawn_at = now
-            self.painter.paint(view, pose, self.keyframes, self.graph.poses, now)
+            self.painter.paint(outline, pose, self.keyframes, self.graph.poses, now)
         return pose
 
-    def _follow(self, view: View, guess: Pose, spread: Spread, now: float) -> Pose:
+    def _follow(self, outline: Outline, guess: Pose, spread: Spread, now: float) -> Pose:
         if self._surface is None:
             self._surface, self._refreshed_at = local_surface(self.graph, self.keyframes, self.anchor), now
-        match = self._tracker.track(self._surface, view, guess, spread)
+        match = self._tracker.track(self._surface, outline, guess, spread)
         distances = self.graph.distances(match.pose)[self._local]
-        if self._is_new(view, match, distances):
-            self._extend(view, match)
+        if self._is_new(outline, match, distances):
+            self._extend(outline, match)
         elif (nearest := self._local[distances.argmin()]) != self.anchor:
             self._anchor_at(nearest)
         if abs(now - self._refreshed_at) >= REFRESH_PERIOD or self._surface is None:
-            self._forget_what_left(view, match)
+            self._forget_what_left(outline, match)
         return match.pose
 
-    def _is_new(self, view: View, match: Match, distances: np.ndarray) -> bool:
-        if match.fit >= FAMILIAR or len(view.hits()) < SUBSTANTIAL:
+    def _is_new(self, outline: Outline, match: Match, distances: np.ndarray) -> bool:
+        if match.fit >= FAMILIAR or len(outline.hits()) < SUBSTANTIAL:
             return bool(distances.min() > SPACING)
         here = [node for node, distance in zip(self._local, distances, strict=True) if distance < CLOSE]
         return all(abs(wrap(self.graph.poses[node, 2] - match.pose.yaw)) > TURN for node in here)
 
-    def _extend(self, view: View, match: Match) -> None:
+    def _extend(self, outline: Outline, match: Match) -> None:
         for node in self._local:
-            view.forget_what_left(self.keyframes[node], match.pose.inverse().compose(self.graph.pose(node)))
+            outline.forget_what_left(self.keyframes[node], match.pose.inverse().compose(self.graph.pose(node)))
         self.graph.link(edge_from(self.anchor, self.graph.pose(self.anchor), len(self.keyframes), match))
-        self._add_keyframe(view, match.pose)
+        self._add_keyframe(outline, match.pose)
         if self._closing is None:
             snapshot = self.graph.poses, tuple(self.graph.edges), self.keyframes.copy()
             self._closing = self._executor.submit(close_loop, *snapshot)
 
-    def _add_keyframe(self, view: View, pose: Pose) -> Pose:
-        self.keyframes.append(view._replace(surfels=view.surfels.copy()))
+    def _add_keyframe(self, outline: Outline, pose: Pose) -> Pose:
+        self.keyframes.append(outline._replace(surfels=outline.surfels.copy()))
         self._anchor_at(self.graph.add(pose))
         return pose
 
     def _anchor_at(self, node: int) -> None:
         self.anchor, self._local, self._surface = node, list(self.graph.around(node, LOCAL)), None
 
-    def _forget_what_left(self, view: View, match: Match) -> None:
+    def _forget_what_left(self, outline: Outline, match: Match) -> None:
         for node in self._local:
-            self.keyframes[node].forget_what_left(view, self.graph.pose(node).inverse().compose(match.pose))
+            self.keyframes[node].forget_what_left(outline, self.graph.pose(node).inverse().compose(match.pose))
         self._surface = None
 
     def _apply_closure(self, pose: Pose) -> Pose:

@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from lyapnav.mapping.canvas import Canvas, drawn
-from lyapnav.mapping.view import View
+from lyapnav.mapping.outline import Outline
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 
@@ -24,7 +24,7 @@ class Painter:
         self._published: Grid | None = None
         self._published_at = self._redrawn_at = -math.inf
 
-    def paint(self, view: View, pose: Pose, keyframes: list[View], poses: np.ndarray, now: float) -> None:
+    def paint(self, outline: Outline, pose: Pose, keyframes: list[Outline], poses: np.ndarray, now: float) -> None:
         """Draw a scan, and all the keyframes afresh if they have moved."""
         self._poses = np.vstack([self._poses, poses[len(self._poses) :]])
         if self._redrawing is None and (self._canvas.too_fine or self._is_outdated(poses, now)):
@@ -39,7 +39,7 @@ class Painter:
             )
             for node in range(len(before), len(poses)):
                 self._canvas.draw(keyframes[node], Pose(*poses[node].tolist()))
-        self._canvas.draw(view, pose)
+        self._canvas.draw(outline, pose)
 
     def news(self, now: float) -> Grid | None:
         """The grid, if it is time to publish it and it has changed."""

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from lyapnav.mapping.outline import X, Y
 from lyapnav.mapping.surface import Match, Spread, Surface, placed
-from lyapnav.mapping.view import X, Y
 from lyapnav.world.geometry import Pose, norm
 from lyapnav.world.jit import kernel, vector_kernel
 

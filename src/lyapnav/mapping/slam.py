@@ -8,14 +8,15 @@ import numpy as np
 from lyapnav.mapping.canvas import Canvas
 from lyapnav.mapping.localiser import CLICK, Localiser
 from lyapnav.mapping.mapper import Mapper
+from lyapnav.mapping.outline import outline_of
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import Spread, Surface
 from lyapnav.mapping.tracker import BASIN, spread_after
-from lyapnav.mapping.view import view_of
 from lyapnav.world.geometry import Pose, wrap
 from lyapnav.world.messages import Correction, Odometry, Outbox, Reason, Scan, Status
 from lyapnav.world.odometry import OdometryTrail
 from lyapnav.world.robot import Robot
+from lyapnav.world.scan import ScanFilter
 from lyapnav.world.settings import Settings
 
 NO_POSE = Status("slam", Reason.NOT_LOCALISED, "The robot does not know where it is on the map; give an initial pose.")
@@ -30,7 +31,7 @@ class Slam:
     def __init__(self, settings: Settings, executor: Executor) -> None:
         _compile(settings.robot)
         self.estimator = Mapper(executor) if settings.map is None else Localiser(settings.map)
-        self._robot = settings.robot
+        self._scans = ScanFilter(settings.robot)
         self._trail = OdometryTrail(settings.robot.drive)
         self._pose = settings.start or (Pose() if settings.map is None else None)  # in the map, at `_odometry`
         self._odometry: Pose | None = None
@@ -54,11 +55,12 @@ class Slam:
         if self._pose is None:
             return self._report(NO_POSE, now)
         odometry = self._trail.pose_at(scan.stamp)
-        if odometry is None or not math.isfinite(scan.stamp + scan.angle_min + scan.angle_increment + sum(scan.mount)):
+        sane = scan.angle_increment and math.isfinite(scan.stamp + scan.angle_min + scan.angle_increment)
+        if odometry is None or not sane:
             return None
         move = (self._odometry or odometry).inverse().compose(odometry)
         spread = self._doubt or Spread(*map(min, spread_after(move), LONGEST_MOVE))
-        pose = self.estimator.locate(view_of(scan, self._robot), self._pose.compose(move), spread, now)
+        pose = self.estimator.locate(outline_of(scan, self._scans), self._pose.compose(move), spread, now)
         self._pose, self._odometry, self._doubt = pose, odometry, None
         return {"correction": Correction(scan.stamp, pose.compose(odometry.inverse())), **self._news(now)}
 
@@ -77,10 +79,12 @@ class Slam:
 
 def _compile(robot: Robot) -> None:
     """Run each kernel once, so that no scan has to wait for the compiler."""
-    view = view_of(Scan(0.0, np.full(8, 0.5 + robot.footprint.turning_radius), 0.0, 0.1, 0.0, 9.0, Pose()), robot)
+    outline = outline_of(
+        Scan(0.0, np.full(8, 0.5 + robot.footprint.turning_radius), 0.0, 0.1, 0.0, 9.0, Pose()), ScanFilter(robot)
+    )
     wrap(0.0)
-    view.forget_what_left(view, Pose())
-    search(Surface.merged([(view.hits(), Pose())]), view.hits(), Pose(), BASIN)
+    outline.forget_what_left(outline, Pose())
+    search(Surface.merged([(outline.hits(), Pose())]), outline.hits(), Pose(), BASIN)
     canvas = Canvas()
-    canvas.draw(view, Pose())
+    canvas.draw(outline, Pose())
     canvas.grid().values_at(np.zeros((1, 2)))

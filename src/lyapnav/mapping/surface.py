@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lyapnav.mapping.view import NX, NY, WEIGHT, X, Y
+from lyapnav.mapping.outline import NX, NY, WEIGHT, X, Y
 from lyapnav.world.geometry import Pose, norm, rotate
 from lyapnav.world.jit import kernel
 
@@ -119,10 +119,10 @@ def _nearest(
     best, least = -1, REACH * REACH
     if 0 < column < width - 1 and 0 < row < height - 1:
         for middle in ((row - 1) * width + column, row * width + column, (row + 1) * width + column):
-            for k in range(np.uint64(starts[middle - 1]), np.uint64(starts[middle + 2])):
+            for k in range(np.uint64(starts[middle - 1]), np.uint64(starts[middle + 2])):  # Unsigned is faster.
                 square = (surfels[k, X] - x) ** 2 + (surfels[k, Y] - y) ** 2
                 if square < least and surfels[k, NX] * nx + surfels[k, NY] * ny > 0.2:
-                    best, least = np.int64(k), square
+                    best, least = int(np.int64(k)), square
     return best
 
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import SUBSTANTIAL, Match, Spread, Surface
-from lyapnav.mapping.view import View
 from lyapnav.world.geometry import Pose
 
 HITS = 240  # matched per scan
 BASIN = Spread(0.08, 0.04)  # A guess worse than this may lead the matcher astray.
 SLIP = Spread(0.6, 0.5)  # searched when the fit falls
+SURPRISE = 0.015  # the fit that a pose forfeits at one standard deviation from its guess
 FALL = 0.75  # of the usual fit
 CONVINCING, BETTER = 0.5, 0.15  # the fit, and the gain in fit, that justify a pose which odometry calls unlikely
 
@@ -28,18 +29,28 @@ def recover(surface: Surface, hits: np.ndarray, match: Match, window: Spread) ->
     return found if found.fit > max(CONVINCING, match.fit + BETTER) else match
 
 
+def _likeliest(surface: Surface, hits: np.ndarray, match: Match, guess: Pose, spread: Spread) -> Match:
+    """Weigh fit against distance from the guess: along a corridor, the pose one door back may fit as well."""
+
+    def merit(other: Match) -> float:
+        off = guess.inverse().compose(other.pose)
+        return other.fit - SURPRISE * ((off.distance(Pose()) / spread.position) ** 2 + (off.yaw / spread.yaw) ** 2)
+
+    found = max(search(surface, hits, guess, Spread(3 * spread.position, 3 * spread.yaw)), key=merit)
+    chance = 0.05 + max(CONVINCING - found.fit, 0) / 2  # The poorer a fit, the more easily it arises anywhere.
+    return found if merit(found) > merit(match) + chance else match
+
+
 class Tracker:
     def __init__(self) -> None:
         self._usual_fit = 0.0
 
-    def track(self, surface: Surface, view: View, guess: Pose, spread: Spread) -> Match:
+    def track(self, surface: Surface, outline: Outline, guess: Pose, spread: Spread) -> Match:
         """Refine the guess, and search around it if it was vague or the scan suddenly fits worse."""
-        hits = view.hits(HITS)
+        hits = outline.hits(HITS)
         match = surface.refine(hits, guess, spread)
         if spread.position > BASIN.position or spread.yaw > BASIN.yaw:
-            found = search(surface, hits, guess, Spread(3 * spread.position, 3 * spread.yaw))[0]
-            if found.fit > match.fit + 0.05 + 0.25 * (1 - found.fit):  # A poor fit may be the best one by chance.
-                match = found
+            match = _likeliest(surface, hits, match, guess, spread)
         if match.fit < FALL * self._usual_fit:
             match = recover(surface, hits, match, SLIP)
         self._usual_fit += 0.2 * (match.fit - self._usual_fit)

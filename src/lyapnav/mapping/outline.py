@@ -4,86 +4,71 @@ A surfel is a row (x, y, nx, ny, weight): a point on a surface, the normal towar
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lyapnav.world.footprint import body_distance
-from lyapnav.world.geometry import Pose, norm, rotate, wrap
+from lyapnav.world.geometry import Pose, norm, rotate
 from lyapnav.world.jit import kernel
 from lyapnav.world.messages import Scan
-from lyapnav.world.robot import Robot
+from lyapnav.world.scan import ScanFilter, View, seen_beyond
 
 X, Y, NX, NY, WEIGHT = range(5)
 MAX_BEAMS = 720
-NO_RETURN_CLEARS = 3.0  # m; a beam with no return may have met something black or shiny
+FARTHEST = 50.0  # m; hits beyond it are not used
 PATCH = 0.1  # m along a surface, to either side, that gives a normal
 APART = 0.04  # m between the hits that are matched
 FLAT, ROUGH, LONE = 1.0, 0.4, 0.1  # weights
 SEEN_PAST = 0.15  # m by which beams must overshoot a surfel to show that it has gone
+ASIDE = 0.04  # m to either side of it where they must too, since poses are not exact
 
 
-class View(NamedTuple):
+class Outline(NamedTuple):
     surfels: np.ndarray  # one per beam, in the body frame; where the beam hit nothing, its end, with weight 0
-    clear: np.ndarray  # m that each beam saw free
-    lidar: Pose  # in the body frame, facing along the first beam
-    increment: float  # rad
+    view: View  # in the body frame
+
+    def lidar(self, body: Pose) -> tuple[float, float]:
+        return body.compose(Pose(self.view.x, self.view.y))[:2]
 
     def hits(self, most: int = MAX_BEAMS) -> np.ndarray:
         """At most `most` surfels, spread along the surfaces, so that someone beside the lidar counts for little."""
         return _hits(self.surfels, most)
 
-    def forget_what_left(self, other: "View", pose: Pose) -> None:
+    def forget_what_left(self, other: "Outline", pose: Pose) -> None:
         """Drop the surfels that `other`, taken at `pose` in our frame, saw through: walkers and opened doors."""
-        x, y, yaw = pose.compose(other.lidar).inverse()
-        _forget(self.surfels, other.clear, other.increment, x, y, yaw)
+        _forget(self.surfels, other.view, *map(float, pose.inverse()))
 
 
-def view_of(scan: Scan, robot: Robot) -> View:
+def outline_of(scan: Scan, scans: ScanFilter) -> Outline:
     stride = max(1, math.ceil(len(scan.ranges) / MAX_BEAMS))
-    ranges, increment = np.array(scan.ranges[::stride], float), float(scan.angle_increment * stride)
-    lidar = scan.mount.compose(Pose(yaw=scan.angle_min))
-    low, high = max(scan.range_min, robot.lidar.range_min, 0.01), min(scan.range_max, robot.lidar.range_max)
-    surfels, clear = _beam_ends(ranges, *lidar, increment, float(low), float(high), *robot.footprint)
-    _fit_normals(surfels, clear, abs(increment))
-    return View(surfels, clear, lidar, increment)
+    ranges = np.array(scan.ranges[::stride], float)
+    view = scans.view(replace(scan, ranges=ranges, angle_increment=scan.angle_increment * stride), Pose())
+    surfels = _beam_ends(view, ranges)
+    _fit_normals(surfels, view.free, abs(view.increment))
+    return Outline(surfels, view)
 
 
 @kernel
-def _beam_ends(
-    ranges: np.ndarray,
-    x: float,
-    y: float,
-    yaw: float,
-    increment: float,
-    low: float,
-    high: float,
-    vertices: np.ndarray,
-    radius: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    surfels, clear = np.zeros((len(ranges), 5)), np.zeros(len(ranges))
-    body = np.abs(vertices).max() * 2 + radius + norm(x, y)
-    for i, length in enumerate(ranges):
-        cos, sin = math.cos(yaw + i * increment), math.sin(yaw + i * increment)
-        if low <= length <= high:
-            if length > body or body_distance(x + length * cos, y + length * sin, vertices, radius) > 0:
-                clear[i], surfels[i, WEIGHT] = length, LONE
-        elif length == math.inf:
-            clear[i] = min(NO_RETURN_CLEARS, 0.9 * high)
-        surfels[i, X], surfels[i, Y] = x + clear[i] * cos, y + clear[i] * sin
+def _beam_ends(view: View, ranges: np.ndarray) -> np.ndarray:
+    surfels = np.empty((len(ranges), 5))
+    for i, length in enumerate(view.free):
+        cos, sin = math.cos(view.first + i * view.increment), math.sin(view.first + i * view.increment)
+        surfels[i, X], surfels[i, Y] = view.x + length * cos, view.y + length * sin
         surfels[i, NX], surfels[i, NY] = -cos, -sin
-    return surfels, clear
+        surfels[i, WEIGHT] = LONE if length > 0 and ranges[i] < FARTHEST else 0.0
+    return surfels
 
 
 @kernel
-def _fit_normals(surfels: np.ndarray, clear: np.ndarray, increment: float) -> None:
+def _fit_normals(surfels: np.ndarray, lengths: np.ndarray, increment: float) -> None:
     """Fit a line through each hit and its neighbours. A hit without neighbours keeps facing the lidar."""
     for i in range(len(surfels)):
         if surfels[i, WEIGHT] == 0:
             continue
         count, sx, sy, sxx, sxy, syy = 1, 0.0, 0.0, 0.0, 0.0, 0.0
         for step in (-1, 1):
-            j, reach = i + step, PATCH + 4 * increment * clear[i]  # Hits on a slanting wall are far apart.
+            j, reach = i + step, PATCH + 4 * increment * lengths[i]  # Hits on a slanting wall are far apart.
             while 0 <= j < len(surfels) and abs(j - i) <= 12:
                 if surfels[j, WEIGHT] > 0:
                     dx, dy = surfels[j, X] - surfels[i, X], surfels[j, Y] - surfels[i, Y]
@@ -118,14 +103,13 @@ def _hits(surfels: np.ndarray, most: int) -> np.ndarray:
 
 
 @kernel
-def _forget(surfels: np.ndarray, clear: np.ndarray, increment: float, x: float, y: float, yaw: float) -> None:
-    cos, sin, middle = math.cos(yaw), math.sin(yaw), (len(clear) - 1) / 2
+def _forget(surfels: np.ndarray, view: View, x: float, y: float, yaw: float) -> None:
+    cos, sin = math.cos(yaw), math.sin(yaw)
     for i in range(len(surfels)):
         dx, dy = rotate(surfels[i, X], surfels[i, Y], cos, sin)
-        distance = norm(x + dx, y + dy)
-        beam = middle + wrap(math.atan2(y + dy, x + dx) - middle * increment) / increment
-        spread = 1.5 + 0.04 / (distance * abs(increment))  # beams, enough to cover the error of the poses
-        if spread <= beam < len(clear) - 1 - spread:
-            passed = clear[int(beam - spread) : int(beam + spread) + 2].min()
-            if passed > distance + SEEN_PAST:
+        u, v = x + dx, y + dy
+        if surfels[i, WEIGHT] > 0 and seen_beyond(view, u, v) > SEEN_PAST:
+            aside = ASIDE / norm(u - view.x, v - view.y)
+            du, dv = (view.y - v) * aside, (u - view.x) * aside
+            if min(seen_beyond(view, u + du, v + dv), seen_beyond(view, u - du, v - dv)) > SEEN_PAST:
                 surfels[i, WEIGHT] = 0.0
