@@ -21,6 +21,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/lyapnav"]),
         ("share/lyapnav", ["package.xml"]),
+        ("lib/lyapnav", ["tools/ros2run/lyapnav"]),
         *shared("config", "launch", "models"),
     ],
     install_requires=[

@@ -1,0 +1,114 @@
+"""Starting and stopping the stack's processes: the one way in, for `up`, the launch files and `sim` alike."""
+
+import importlib.util
+import math
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from lyapnav import stack
+from lyapnav.roa.weights import load_weights
+from lyapnav.ros import codec
+from lyapnav.sim.scenario import Scenario
+from lyapnav.world.errors import InputError
+from lyapnav.world.fields import Fields
+from lyapnav.world.geometry import Pose
+from lyapnav.world.mapfile import load_map
+from lyapnav.world.robot import load_robot
+from lyapnav.world.settings import Settings
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE = 4.0  # s in which a process must end once told to
+
+
+@dataclass(frozen=True)
+class Options:
+    """Settings as a user gives them, with files by name."""
+
+    robot: str
+    map: str | None = None
+    slam: bool = True
+    start: Pose | None = None
+    planner: str = Settings.planner
+    max_speed: float = math.inf
+
+    @classmethod
+    def of(cls, scenario: Scenario, path: Path) -> "Options":
+        """What the stack is told in the scenario that was loaded from `path`."""
+        told = scenario.settings()
+        map_file = None if told.map is None else str((path.parent / Fields.read(path).text("map")).resolve())
+        return cls(told.robot.reference, map_file, told.slam, told.start)
+
+    def settings(self) -> Settings:
+        grid = None if self.map is None else load_map(Path(self.map).expanduser())
+        return Settings(load_robot(self.robot), grid, self.slam, self.start, self.planner, self.max_speed)
+
+
+def require_ros() -> None:
+    for package in ("rclpy", "tf2_msgs", "nav2_msgs"):
+        if importlib.util.find_spec(package) is None:
+            raise InputError(f"this needs ROS 2, and {package} is missing; source ROS, or see docs/install.md")
+
+
+def full_namespace(namespace: str) -> str:
+    parts = [part for part in namespace.split("/") if part]
+    if not all(part.isascii() and part.isidentifier() for part in parts):
+        raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores, a letter first")
+    return "/" + "/".join(parts)
+
+
+def ros_arguments(namespace: str = "", use_sim_time: bool = False) -> list[str]:
+    return ["-r", f"__ns:={full_namespace(namespace)}"] * bool(namespace) + ["-p", "use_sim_time:=true"] * use_sim_time
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Makes every stop signal a KeyboardInterrupt, so that each unwinds as Ctrl-C does."""
+    before = {number: signal.signal(number, signal.default_int_handler) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Processes:
+    """The running stack. Its processes end when this one does, however that happens."""
+
+    def __init__(self, options: Options, ros_args: Sequence[str] = ()) -> None:
+        require_ros()
+        settings = options.settings()
+        load_weights(settings.robot)  # Bad input is reported once, here, not by every process.
+        names = dict.fromkeys(node.process for node in stack.nodes(settings))
+        command = [sys.executable, "-m", "lyapnav.ros.host"]
+        self.children = {
+            name: subprocess.Popen(
+                [*command, name, codec.encode(options), "--ros-args", *ros_args],
+                stdin=subprocess.PIPE,
+                stdout=sys.__stderr__,
+                start_new_session=True,  # Ctrl-C reaches us alone, and we pass it on.
+            )
+            for name in names
+        }
+
+    def failure(self) -> str | None:
+        """Which process has ended, if one has."""
+        for name, child in self.children.items():
+            if (status := child.poll()) is not None:
+                return f"The {name} process ended with {'signal' if status < 0 else 'status'} {abs(status)}."
+        return None
+
+    def close(self) -> None:
+        for child in self.children.values():
+            child.terminate()
+            child.send_signal(signal.SIGCONT)
+        for child in self.children.values():
+            try:
+                child.communicate(timeout=GRACE)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()

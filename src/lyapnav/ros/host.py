@@ -1,0 +1,120 @@
+"""One process of the stack: `python -m lyapnav.ros.host PROCESS OPTIONS [--ros-args ...]`, started by `bringup`."""
+
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+
+from lyapnav import stack
+from lyapnav.ros import codec
+from lyapnav.ros.bringup import STOP_SIGNALS, Options
+from lyapnav.ros.bus import Bus
+from lyapnav.ros.correction import Localiser
+from lyapnav.world.errors import InputError
+from lyapnav.world.messages import Outbox
+from lyapnav.world.settings import Settings
+
+
+class Wiring:
+    """Connects one component to ROS, as its declaration says."""
+
+    def __init__(self, bus: Bus, node: Node, declaration: stack.Node, component: Any) -> None:
+        self._bus, self._component = bus, component
+        self._writers = {topic: bus.writer(node, topic) for topic in declaration.outputs}
+        self._localiser = next((sink for sink in self._writers.values() if isinstance(sink, Localiser)), None)
+        self._held: Outbox = {}
+        for topic in declaration.inputs:
+            bus.listen(node, topic, partial(self._call, f"on_{topic}"))
+        if declaration.period is not None:
+            node.create_timer(declaration.period, partial(self._call, "tick"), clock=bus.node.get_clock())
+
+    def _call(self, method: str, *message: Any) -> None:
+        if self._localiser and self._localiser.replaced:
+            return
+        self._held.update(getattr(self._component, method)(*message, self._bus.now()) or {})
+        if self._localiser is None or self._localiser.may_speak:
+            outbox, self._held = self._held, {}
+            for topic, output in outbox.items():
+                self._writers[topic](output)
+
+
+class Host:
+    def __init__(self, process: str, settings: Settings) -> None:
+        declarations = [node for node in stack.nodes(settings) if node.process == process]
+        # Building compiles the kernels. A node joins the graph after that, so to be seen there is to be ready.
+        components = {node.name: node.build(settings, ThreadPoolExecutor(1)) for node in declarations}
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # rclpy's handlers leave no time for a last zero.
+        self._executor = SingleThreadedExecutor()
+        self._bus = Bus(Node(declarations[0].name))
+        self._executor.add_node(self._bus.node)
+        for i, declaration in enumerate(declarations):
+            node = self._add_node(declaration.name) if i else self._bus.node
+            Wiring(self._bus, node, declaration, components[declaration.name])
+        if stack.PLANNER.name in components:
+            self._serve_users(settings, components[stack.PLANNER.name])
+
+    def spin(self) -> None:
+        """Until a signal or a crash."""
+        stop = threading.Event()
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: stop.set())
+        try:
+            while not stop.is_set():
+                self._executor.spin_once()
+        finally:
+            for farewell in self._bus.farewells:
+                farewell()
+            rclpy.try_shutdown()
+
+    def _add_node(self, name: str) -> Node:
+        node = _light_node(name)
+        self._executor.add_node(node)
+        return node
+
+    def _serve_users(self, settings: Settings, planner: Any) -> None:
+        from lyapnav.ros.display import Display  # The monitor's process should not need nav2_msgs.
+        from lyapnav.ros.navigator import Navigator
+        from lyapnav.ros.standins import StandIns
+
+        node = self._add_node("navigator")
+        navigator = Navigator(self._bus, node, settings, planner.preview)
+        Display(self._bus, node, settings.robot)
+        StandIns(self._bus, _light_node("nav2_stand_ins"), navigator)
+        if settings.map is not None:
+            self._bus.writer(node, "map")(settings.map)
+
+
+def _light_node(name: str) -> Node:
+    """One that takes its time from the bus, and adds as little as it can to the executor's wait set."""
+    return Node(name, start_parameter_services=False, parameter_overrides=[Parameter("use_sim_time", value=False)])
+
+
+def _end_with_parent() -> None:
+    """The parent holds our standard input open for as long as it lives."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main(process: str, options: str, *_ros_args: str) -> int:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        host = Host(process, codec.decode(options, Options).settings())
+    except InputError as error:
+        print(f"lyapnav: {error}", file=sys.stderr)
+        return 2
+    host.spin()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
