@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lyapnav.refinement.band import SPACING, heading
-from lyapnav.roa.region import MIN_LEVEL, Hull, largest_level, span
+from lyapnav.roa.region import MIN_LEVEL, Hull, largest_level, rung_below, span
 from lyapnav.world.footprint import body_distance
 from lyapnav.world.geometry import norm, rotate
 from lyapnav.world.jit import kernel
@@ -48,5 +48,5 @@ def fit_regions(band: np.ndarray, room: np.ndarray, points: np.ndarray, hull: Hu
         if norm(dx, dy) < 1e-6:
             dx, dy = heading(band, i)
         band[i].direction = math.atan2(dy, dx)
-        level = largest_level((band[i].x, band[i].y, band[i].direction), points, hull, limit + NOISE)
-        band[i].level = max(level - NOISE, 0.0)
+        level = largest_level((band[i].x, band[i].y, band[i].direction), points, hull, limit + 2 * NOISE)
+        band[i].level = rung_below(level - NOISE, limit)

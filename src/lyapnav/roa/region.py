@@ -16,6 +16,7 @@ from lyapnav.world.jit import kernel
 
 ELONGATION = 4.0
 MIN_LEVEL = 0.015  # m; where not even this ROA fits, the Lyapunov heuristic is infinite
+LADDER_RATIO = 1.12  # between one level in use and the next
 
 
 class Hull(NamedTuple):
@@ -41,6 +42,16 @@ class Hull(NamedTuple):
 def max_level(drive: Drive) -> float:
     """The largest level in use: long enough to hold top speed, and no wider than that needs."""
     return 0.15 + 0.4 * stopping_distance(drive)
+
+
+@kernel
+def rung_below(level: float, top: float) -> float:
+    """The highest rung, up to `level`, of the ladder that descends from `top`. Only these are issued, and proved."""
+    if not level > 0.001:
+        return 0.0
+    while top > level:
+        top /= LADDER_RATIO
+    return top
 
 
 @kernel
