@@ -13,7 +13,7 @@ gazebo: .gazebo/ready  ## Map the home and drive to the charger, in Gazebo
 	"$(MICROMAMBA)" create --yes --quiet --prefix "$(CURDIR)/.gazebo" --file $<
 	touch .gazebo/COLCON_IGNORE $@
 
-.gazebo/ready: .gazebo/installed setup.py requirements/ros.txt tools/setup_ros.sh $(shell find tools/interfaces -type f)
-	env -u PYTHONPATH PYTHONNOUSERSITE=1 .gazebo/bin/python -m pip install --quiet --editable .
+.gazebo/ready: .gazebo/installed setup.py requirements/constraints.txt requirements/ros.txt tools/setup_ros.sh $(INTERFACES)
+	PYTHONNOUSERSITE=1 .gazebo/bin/python -m pip install --quiet --constraint requirements/constraints.txt --editable .
 	tools/setup_ros.sh .gazebo
 	touch $@

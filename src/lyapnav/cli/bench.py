@@ -5,7 +5,10 @@ from typing import Any
 
 BENCHMARKS: tuple[str, ...] = (
     "trips",
+    "barn",
+    "crowd",
     "slam",
+    "gazebo",
     "routines",
 )
 

@@ -15,6 +15,7 @@ function writeSummary({name, robot, summary, events}) {
     "Most deviation": `${summary.max_deviation.toFixed(2)} m`,
     "Policy's share": percent(summary.policy_share),
     "Guard's share": percent(summary.guard_share),
+    "Pose error, RMS": summary.pose_error === null ? "no pose" : `${(100 * summary.pose_error).toFixed(1)} cm`,
     "New plans": summary.replans,
     "Robot": robot,
     "Back end": summary.backend,

@@ -1,9 +1,6 @@
 """The animation's frames. Chains and commands were recorded in odom, and are moved into the map here."""
 
-from bisect import bisect_right
 from typing import Any
-
-import numpy as np
 
 from lyapnav.report.thinning import compact, spread
 from lyapnav.sim.recording import Recording
@@ -32,9 +29,9 @@ def describe(recording: Recording) -> dict[str, Any]:
 
 
 def _frame(recording: Recording, time: float, x: float, y: float, yaw: float) -> dict[str, Any]:
-    correction = _latest(recording, "correction", time, np.inf)
+    correction = recording.latest("correction", time)
     odom = correction.pose if correction else recording.scenario.start
-    chain, command = _latest(recording, "chain", time, FRESH), _latest(recording, "command", time, FRESH)
+    chain, command = recording.latest("chain", time, FRESH), recording.latest("command", time, FRESH)
     subgoals = chain.subgoals[spread(len(chain.subgoals), MAX_SUBGOALS)] if chain else []
     steering = command is not None and command.mode in (Mode.ADVANCE, Mode.PULL_BACK)
     return {
@@ -43,22 +40,10 @@ def _frame(recording: Recording, time: float, x: float, y: float, yaw: float) ->
         "actors": compact([actor.position(time) for actor in recording.scenario.actors]),
         "chain": [_roa(odom, *(subgoal[key] for key in ("x", "y", "direction", "level"))) for subgoal in subgoals],
         "target": _roa(odom, command.x, command.y, command.direction, command.level) if steering else None,
-        "route": _index(recording, "route", time),
-        "status": _index(recording, "status", time),
+        "route": recording.index("route", time),
+        "status": recording.index("status", time),
     }
 
 
 def _roa(odom: Pose, x: float, y: float, direction: float, level: float) -> list[float]:
     return list(compact((*odom.compose(Pose(x, y, direction)), level)))
-
-
-def _index(recording: Recording, topic: str, time: float) -> int:
-    """Of the last message heard by `time`; -1 if there is none."""
-    return bisect_right(recording.heard[topic], time, key=lambda heard: heard[0]) - 1
-
-
-def _latest(recording: Recording, topic: str, time: float, max_age: float) -> Any:
-    if (index := _index(recording, topic, time)) < 0:
-        return None
-    heard_at, message = recording.heard[topic][index]
-    return message if time - heard_at <= max_age else None

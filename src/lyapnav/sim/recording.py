@@ -1,6 +1,7 @@
 """What happened in a run, on any back end: the truth, what the stack said, and the figures made from both."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from lyapnav.world.drive import State
 from lyapnav.world.geometry import path_distance
 from lyapnav.world.messages import GOAL_TOLERANCE, Mode, Reason, positions
 
-RECORDED = ("correction", "route", "chain", "command", "verdict", "status", "result")
+RECORDED = ("odom", "correction", "route", "chain", "command", "verdict", "status", "result")
 
 
 @dataclass
@@ -30,6 +31,17 @@ class Recording:
     def hear(self, topic: str, message: Any, time: float) -> None:
         if topic in RECORDED:
             self.heard[topic].append((time, message))
+
+    def index(self, topic: str, time: float) -> int:
+        """Of the last message heard by `time`; -1 if there is none."""
+        return bisect_right(self.heard[topic], time, key=lambda heard: heard[0]) - 1
+
+    def latest(self, topic: str, time: float, max_age: float = math.inf) -> Any:
+        """The last message heard by `time`, or None."""
+        if (index := self.index(topic, time)) < 0:
+            return None
+        heard_at, message = self.heard[topic][index]
+        return message if time - heard_at <= max_age else None
 
     def observe(self, time: float, state: State, contact: bool) -> None:
         """Note the true state, and judge the run by it."""
@@ -56,6 +68,16 @@ class Recording:
         rows = zip(self.trace, in_force, strict=True)
         return np.array([path_distance(row[1], row[2], routes[i][1]) if i >= 0 else 0.0 for row, i in rows])
 
+    def pose_error(self) -> float | None:
+        """The root mean square distance from the position that the stack believed to the true one, if it had any."""
+        times, xs, ys = np.array(self.trace)[:, :3].T.copy()
+        misses = [
+            math.dist(correction.pose.compose(odom.pose)[:2], [np.interp(odom.stamp, times, true) for true in (xs, ys)])
+            for time, odom in self.heard["odom"]
+            if (correction := self.latest("correction", time))
+        ]
+        return float(np.sqrt(np.mean(np.square(misses)))) if misses else None
+
     def shares(self) -> tuple[float, float]:
         """Of the commands that asked for motion, the shares altered by the guard, and sent just as the policy gave."""
         moving = {command.stamp: command for _, command in self.heard["command"] if command.v or command.w}
@@ -73,6 +95,7 @@ class Recording:
             "max_deviation": float(self.deviations().max()),
             "guard_share": guard_share,
             "policy_share": policy_share,
+            "pose_error": self.pose_error(),
             "replans": max(len(self.heard["route"]) - 1, 0),
             "localisation": self.scenario.localisation,
             "backend": self.backend,

@@ -113,8 +113,9 @@ class Simulator:
         return Scan(self.time, ranges, first, increment, lidar.range_min, lidar.range_max, lidar.mount)
 
     def _place_discs(self) -> np.ndarray:
-        actors = [(*actor.position(self.actor_time), actor.radius) for actor in self.scenario.actors]
-        discs = np.vstack([self._obstacles, np.reshape(actors, (-1, 3))])
+        actors = np.reshape([(*a.position(self.actor_time), a.radius) for a in self.scenario.actors], (-1, 3))
+        self.actor_positions = actors[:, :2]
+        discs = np.vstack([self._obstacles, actors])
         discs[:, :2] = self._to_grid.apply(discs[:, :2])
         return discs
 

@@ -52,7 +52,9 @@ class Fields:
             raise InputError(f"{path}: {error.strerror}; check the path") from error
         except yaml.MarkedYAMLError as error:
             line = f" line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise InputError(f"{path}{line}: {error.problem}; correct the YAML there") from error
+            pasted = "\N{NO-BREAK SPACE}".encode() in path.read_bytes()
+            cure = "replace its no-break spaces with plain ones" if pasted else "correct the YAML there"
+            raise InputError(f"{path}{line}: {error.problem}; {cure}") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise InputError(f"{path}: not YAML text; save it as UTF-8") from error
 
@@ -61,7 +63,8 @@ class Fields:
 
     def error(self, key: str, wanted: str) -> InputError:
         if key not in self:
-            return InputError(f"{self.source}: {key!r} is missing; add it as {wanted}")
+            fault = "has no value; give it" if key in self._keys else "is missing; add it as"
+            return InputError(f"{self.source}: {key!r} {fault} {wanted}")
         return InputError(f"{self.source}: {key!r} must be {wanted}, not {str(self.values[key])[:60]!r}")
 
     def allow_only(self, *keys: str) -> None:
@@ -101,7 +104,7 @@ class Fields:
         return value
 
     def number(self, key: str, default: float | None = None, low: float = -1e9, high: float = 1e9) -> float:
-        value = _to_float(self.values.get(key, default))
+        value = _to_float(self.values.get(key) if key in self._keys else default)  # Left blank is not left out.
         if not low <= value <= high:
             bounds = (f" from {low:g}" if low > -1e9 else "") + (f" up to {high:g}" if high < 1e9 else "")
             raise self.error(key, f"a number{bounds}")

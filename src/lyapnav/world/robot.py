@@ -36,6 +36,7 @@ class Robot:
     footprint: Footprint
     drive: Drive
     lidar: Lidar
+    cleaning_width: float  # m, of a round brush centred on the axle
 
     @property
     def is_preset(self) -> bool:
@@ -58,14 +59,16 @@ def presets() -> dict[str, Path]:
 
 def load_robot(name: str, folder: Path = Path()) -> Robot:
     """Load a preset by its name, or a profile by its path relative to `folder`."""
-    path = presets().get(name, folder / Path(name).expanduser())
+    path = presets().get(name.lower(), folder / Path(name).expanduser())
     if not path.is_file():
         hint = "check the path" if path.suffix else suggestion(name, presets())
         raise InputError(f"robot {name!r} is neither a preset nor a profile file; {hint}")
     fields = Fields.read(path)
     fields.require_version(1)
-    fields.allow_only("version", "radius", "footprint", "lidar", *Drive._fields)
-    return Robot(path.stem, path.resolve(), _footprint(fields), _drive(fields), _lidar(fields.section("lidar")))
+    fields.allow_only("version", "radius", "footprint", "lidar", "cleaning_width", *Drive._fields)
+    footprint = _footprint(fields)
+    width = fields.number("cleaning_width", 2 * footprint.half_width, low=0.04, high=2 * footprint.turning_radius + 0.1)
+    return Robot(path.stem, path.resolve(), footprint, _drive(fields), _lidar(fields.section("lidar")), width)
 
 
 def _footprint(fields: Fields) -> Footprint:

@@ -1,4 +1,4 @@
-"""The `gazebo` back end's robot. Gazebo is stepped, so a busy machine slows the world down instead of falling behind."""
+"""The `gazebo` back end's robot. Gazebo is stepped from here, so that a busy machine slows the world down."""
 
 import math
 import time
@@ -16,7 +16,7 @@ from lyapnav.ros.gazebo.bridge import Bridge
 from lyapnav.ros.gazebo.convert import from_odometry, stamp
 from lyapnav.ros.gazebo.server import Server
 from lyapnav.ros.plant import Truth
-from lyapnav.sim.gazebo.cats import START_TOPIC
+from lyapnav.sim.gazebo.cats import START_TOPIC, walks
 from lyapnav.sim.gazebo.robot import LIDAR_HEIGHT
 from lyapnav.sim.gazebo.world import STEP
 from lyapnav.sim.scenario import Scenario
@@ -25,7 +25,7 @@ from lyapnav.world.drive import PERIOD
 
 CONTROL = "/world/lyapnav/control"
 PATIENCE = 120.0  # s of wall time; loading a large world on a busy machine is slow
-WARM_UP = 4  # steps, in which the robot settles on its wheels and Gazebo's estimate of its speed fills
+WARM_UP = 0.15  # s, in which the robot settles on its wheels and Gazebo's estimate of its speed fills
 
 
 class GazeboPlant:
@@ -39,8 +39,8 @@ class GazeboPlant:
         self._actors = self._bridge.gazebo.advertise(START_TOPIC, Empty)
         self._server = Server(scenario, seed)
         try:
-            self._wait_until("start", lambda: self._bridge.connected and CONTROL in self._bridge.gazebo.service_list())
-            self._warm_up()
+            self._wait_until("start", self._is_up)
+            self._wait_until("publish its sensors", self._warmed_up)
         except BaseException:
             self.close()
             raise
@@ -49,6 +49,7 @@ class GazeboPlant:
         node.create_publisher(TFMessage, "tf_static", qos.latched()).publish(TFMessage(transforms=[mount]))
 
     def step(self) -> Truth:
+        self._bridge.receive(timeout=0)
         now = self._stamp("ground_truth")
         self._bridge.pass_to_gazebo(until=now - self._scenario.robot.drive.delay + PERIOD / 2)
         self._advance()
@@ -73,21 +74,18 @@ class GazeboPlant:
         request = WorldControl(pause=True, multi_step=round(PERIOD / STEP))
         self._bridge.gazebo.request(CONTROL, request, WorldControl, Boolean, 0)
 
-    def _warm_up(self) -> None:
-        """Step until every sensor is heard. Messages sent before discovery has joined a topic are lost."""
-        steps, due = 0, 0.0
+    def _is_up(self) -> bool:
+        actors_listen = self._actors.has_connections() or not any(map(walks, self._scenario.actors))
+        return actors_listen and self._bridge.connected and CONTROL in self._bridge.gazebo.service_list()
 
-        def heard() -> bool:
-            nonlocal steps, due
-            in_step = self._stamp("ground_truth") >= steps * PERIOD - STEP
-            if in_step and steps >= WARM_UP and self._has_sensed(steps * PERIOD):
-                return True
-            if (in_step and steps < WARM_UP) or time.monotonic() > due:
-                self._advance()
-                steps, due = steps + 1, time.monotonic() + 1
-            return False
-
-        self._wait_until("publish its sensors", heard)
+    def _warmed_up(self) -> bool:
+        """Steps until every sensor is heard, since what is sent before discovery has joined a topic is lost."""
+        now = self._stamp("ground_truth")
+        if now >= WARM_UP and self._has_sensed(now):
+            return True
+        self._advance()
+        time.sleep(0.25)
+        return False
 
     def _stamp(self, topic: str) -> float:
         return stamp(self._bridge.latest[topic]) if topic in self._bridge.latest else -math.inf
