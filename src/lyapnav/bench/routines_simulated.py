@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,9 @@ def recognition(seed: int) -> dict[str, Any]:
         guesses.setdefault("combined", []).extend(recogniser.label(track))
     truth = np.concatenate([track.motions for track in test])
     shares = {name: round(float(np.mean(np.array(each) == truth)), 4) for name, each in guesses.items()}
-    return {"samples": len(truth), **shares}
+    true = sum(before != after for track in test for before, after in pairwise(track.motions))
+    found = sum(len(recogniser.switches(track)) - 1 for track in test)
+    return {"samples": len(truth), **shares, "switches": {"true": true, "found": found}}
 
 
 def forecasts(seeds: int) -> dict[str, Any]:

@@ -25,7 +25,8 @@ def add_parser(commands: Any) -> None:
     learn = _job(jobs, _learn, "log", output="the model; an existing one goes on learning")
     learn.add_argument("--granularity", type=float, metavar="SHARE", help="widest box of dwells, over its shortest")
     learn.add_argument("--width", type=_width, action="append", metavar="NAME=R", help="widest box of time or a state")
-    learn.add_argument("--tolerance", type=float, metavar="SHARE", help="how far guards reach beyond the dwells seen")
+    learn.add_argument("--early", type=float, metavar="SHARE", help="tolerance below the shortest dwell seen")
+    learn.add_argument("--late", type=float, metavar="SHARE", help="tolerance above the longest dwell seen")
     learn.add_argument("--slack", type=float, metavar="SECONDS", help="added to the tolerance, for coarse time stamps")
     learn.add_argument("--waits", type=_names, metavar="MOTIONS", help="motions that end when the others are ready")
     learn.add_argument("--new-run", action="store_true", help="the log does not go on where the last one stopped")
@@ -66,7 +67,7 @@ def _add_layout(group: Any) -> None:
     group.add_argument("--actor", metavar="COLUMN")
     group.add_argument("--run", dest="runs", type=_names, metavar="COLUMNS", help="together they name a run")
     group.add_argument("--state", type=_names, metavar="COLUMNS", help="by default, all other numbers; '' for none")
-    group.add_argument("--time-unit", default="s", choices=["ns", "us", "ms", "s", "min", "h"])
+    group.add_argument("--time-unit", default="s", choices=["ns", "us", "ms", "s", "min", "h", "d"])
     group.add_argument("--time-format", metavar="PATTERN", help="for other dates, such as '%%d/%%m/%%Y %%H:%%M'")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="where the log leaves it in doubt")
 
@@ -193,7 +194,7 @@ def _read(args: argparse.Namespace, path: Path, model: Model | None = None) -> L
 def _settings(args: argparse.Namespace, model: Model, log: Log) -> Settings:
     from lyapnav.routines.table import fold
 
-    settings = replace(model.settings, **_given(args, "granularity", "tolerance", "slack"))
+    settings = replace(model.settings, **_given(args, "granularity", "early", "late", "slack"))
     if args.width:
         widths = {fold(name): width for name, width in args.width}
         known = {"time", *(name for event in log.events for name in event.state)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lyapnav.routines.guards import Exit, exits, merged
 from lyapnav.routines.model import Interval, Model
@@ -26,7 +26,7 @@ class Edge:
 @dataclass(frozen=True)
 class Location:
     motion: str
-    first: bool  # The stay in which watching began: it may end at any time.
+    first: bool  # The stay in which watching began: it may end at once.
     edges: tuple[Edge, ...]
 
     @property
@@ -66,10 +66,11 @@ class Network:
         return Network({actor: each for actor, each in self.actors.items() if actor in kept}, self.tick)
 
 
-def compose(model: Model, tick: float = TICK) -> Network:
+def compose(model: Model, tick: float = TICK, with_state: bool = False) -> Network:
+    """State guards never block, as actors move as they please; leaving them out lets many edges merge."""
     if not 0 < tick < math.inf:
         raise InputError(f"the tick is {tick} s; give a positive number")
-    return Network({actor: _locations(model, actor, tick) for actor in model.actors}, tick)
+    return Network({actor: _locations(model, actor, tick, with_state) for actor in model.actors}, tick)
 
 
 def in_ticks(seconds: float, tick: float) -> float:
@@ -79,11 +80,21 @@ def in_ticks(seconds: float, tick: float) -> float:
     return round(seconds / tick, 6)
 
 
-def _locations(model: Model, actor: str, tick: float) -> tuple[Location, ...]:
+def _locations(model: Model, actor: str, tick: float, with_state: bool) -> tuple[Location, ...]:
     automaton = model.actors[actor]
     index = {motion: place for place, motion in enumerate(automaton.edges)}
-    stays = [(motion, False) for motion in automaton.edges] + [(motion, True) for motion in automaton.first]
-    return tuple(Location(m, first, _edges(exits(model, actor, m, first), index, tick)) for m, first in stays)
+    locations = []
+    for motion, first in [(m, False) for m in automaton.edges] + [(m, True) for m in automaton.first]:
+        ways = _cut_short(model, actor, motion) if first else exits(model, actor, motion)
+        ways = ways if with_state else [replace(way, state={}) for way in ways]
+        locations.append(Location(motion, first, _edges(ways, index, tick)))
+    return tuple(locations)
+
+
+def _cut_short(model: Model, actor: str, motion: str) -> list[Exit]:
+    """The exits from what is left of an ordinary stay when watching begins."""
+    longest = max((way.dwell[1] for way in exits(model, actor, motion)), default=math.inf)
+    return [replace(way, dwell=(0.0, longest)) for way in exits(model, actor, motion, first=True)]
 
 
 def _edges(ways: Sequence[Exit], index: Mapping[str, int], tick: float) -> tuple[Edge, ...]:

@@ -11,9 +11,10 @@ from lyapnav.routines.layout import beside, printable, ring
 from lyapnav.routines.model import Model
 from lyapnav.routines.summary import Switch, switches
 
-RADIUS, SPACING, LINE = 50, 250, 15  # px
-MARGIN = 170 + 100j
+RADIUS, SPACING, LINE, LETTER = 54, 340, 15, 7  # px
+MARGIN = 130 + 90j
 INK, FILL, EDGE = "#1b2733", "#e3eefa", "#6b7c8f"
+Patch = tuple[complex, complex]  # A caption's centre and size.
 
 
 def to_svg(model: Model) -> str:
@@ -21,11 +22,12 @@ def to_svg(model: Model) -> str:
     _shape(svg, "rect", width="100%", height="100%", fill="white")
     width = height = 0.0
     for actor, automaton in model.actors.items():
-        points = ring(len(automaton.edges), SPACING)
+        edges = switches(model, actor)
+        points = ring(len(automaton.edges), SPACING * max(1, len(edges) / len(automaton.edges)) ** 0.25)
         corner = complex(min(p.real for p in points), min(p.imag for p in points)) - MARGIN - width - 20j
         centres = {motion: point - corner for motion, point in zip(automaton.edges, points, strict=True)}
         _text(svg, [actor], width + 20 + 28j, "start").attrib.update({"font-size": "18", "font-weight": "bold"})
-        _automaton(svg, centres, switches(model, actor), automaton.first)
+        _automaton(svg, centres, edges, automaton.first)
         width = max(p.real for p in centres.values()) + MARGIN.real
         height = max(height, *(p.imag + MARGIN.imag for p in centres.values()))
     svg.attrib.update(width=f"{width:.0f}", height=f"{height:.0f}", viewBox=f"0 0 {width:.0f} {height:.0f}")
@@ -39,26 +41,42 @@ def _automaton(svg: ET.Element, centres: dict[str, complex], edges: Sequence[Swi
         for radius in (RADIUS, RADIUS - 4) if motion in first else (RADIUS,):
             _shape(svg, "circle", cx=f"{centre.real:.0f}", cy=f"{centre.imag:.0f}", r=radius, fill=FILL, stroke=INK)
         _text(svg, textwrap.wrap(printable(motion), 13, max_lines=4, placeholder="..."), centre, "middle")
+    taken: list[Patch] = []
     for switch in edges:
-        _caption(svg, switch, centres[switch.source], centres[switch.target])
+        taken.append(_caption(svg, switch, _curve(centres[switch.source], centres[switch.target]), taken))
 
 
 def _arrow(svg: ET.Element, source: complex, target: complex) -> None:
-    bend = beside(source, target, 40)
-    start, tip = (centre + cmath.rect(RADIUS, cmath.phase(bend - centre)) for centre in (source, target))
+    start, bend, tip = _curve(source, target)
     _shape(svg, "path", d=f"M {_xy(start)} Q {_xy(bend)} {_xy(tip)}", fill="none", stroke=EDGE)
     barbs = [tip + cmath.rect(12, cmath.phase(bend - tip) + turn) for turn in (-0.35, 0.35)]
     _shape(svg, "polygon", points=" ".join(map(_xy, [tip, *barbs])), fill=EDGE)
 
 
-def _caption(svg: ET.Element, switch: Switch, source: complex, target: complex) -> None:
-    """On the outer side of the arrow's bend, growing away from it."""
+def _caption(svg: ET.Element, switch: Switch, curve: Sequence[complex], taken: Sequence[Patch]) -> Patch:
+    """On the arrow itself, as near its middle as earlier captions leave room."""
     conditions = [f"{switch.conditions[0]} (n={switch.count})", *switch.conditions[1:]]
-    lines = [line for condition in conditions for line in textwrap.wrap(condition, 26)]
-    at = beside(source, target, 28)
-    outward = (at - (source + target) / 2) / 28
-    anchor = "middle" if abs(outward.real) < 0.3 else "start" if outward.real > 0 else "end"
-    _text(svg, lines, at + 1j * outward.imag * LINE * len(lines) / 2, anchor)
+    lines = [line for condition in conditions for line in textwrap.wrap(condition, 24)]
+    size = complex(LETTER * max(map(len, lines)), LINE * len(lines) + 4)
+    start, bend, tip = curve
+    spots = [(1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * tip for t in (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)]
+    centre = min(spots, key=lambda spot: sum(_overlap((spot, size), patch) for patch in taken))
+    corner = centre - size / 2
+    _shape(svg, "rect", x=round(corner.real), y=round(corner.imag), width=size.real, height=size.imag, fill="white")
+    _text(svg, lines, centre, "middle")
+    return centre, size
+
+
+def _overlap(one: Patch, other: Patch) -> bool:
+    apart, room = one[0] - other[0], (one[1] + other[1]) / 2
+    return abs(apart.real) < room.real and abs(apart.imag) < room.imag
+
+
+def _curve(source: complex, target: complex) -> tuple[complex, complex, complex]:
+    """The control points of an arrow from rim to rim."""
+    bend = beside(source, target, 70)
+    start, tip = (centre + cmath.rect(RADIUS, cmath.phase(bend - centre)) for centre in (source, target))
+    return start, bend, tip
 
 
 def _text(svg: ET.Element, lines: Sequence[str], centre: complex, anchor: str) -> ET.Element:

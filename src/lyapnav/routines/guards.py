@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from lyapnav.routines.model import Automaton, Box, Interval, Model, Settings, cut_off_stays
 
 ANY_TIME: Interval = (0.0, math.inf)
+STATE_TOLERANCE = 0.5  # State guards reach this share of the granularity beyond the values seen.
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,10 @@ def _brief(seconds: float) -> str:
 
 
 def _window(dwell: Interval, settings: Settings) -> Interval:
-    factor = 1 + settings.tolerance
-    return max(0.0, dwell[0] / factor - settings.slack), dwell[1] * factor + settings.slack
+    low, high = dwell[0] / (1 + settings.early), dwell[1] * (1 + settings.late)
+    return max(0.0, low - settings.slack), high + settings.slack
 
 
 def _state_windows(box: Box, automaton: Automaton, settings: Settings) -> dict[str, Interval]:
-    """As far as the box could still grow (the interval extension operator), and at least the tolerance."""
-    windows = {}
-    for name, (low, high) in box.state.items():
-        width = settings.state_width(name, automaton.ranges[name])
-        margin = max(width - (high - low), settings.tolerance * width)
-        windows[name] = (low - margin, high + margin)
-    return windows
+    margins = {name: STATE_TOLERANCE * settings.state_width(name, automaton.ranges[name]) for name in box.state}
+    return {name: (low - margins[name], high + margins[name]) for name, (low, high) in box.state.items()}

@@ -87,8 +87,12 @@ def _state_names(table: Table, layout: Layout, taken: set[str], notes: list[str]
 def _states(table: Table, names: Sequence[str], mark: str) -> Iterable[Mapping[str, float]]:
     if not names:
         return repeat(NO_STATE)
-    rows = zip(*(numbers(table, name, mark) for name in names), strict=True)
-    return ({name: value for name, value in zip(names, row, strict=True) if value is not None} for row in rows)
+    states: list[dict[str, float]] = [{} for _ in table.lines]
+    for name in names:
+        for state, value in zip(states, numbers(table, name, mark), strict=True):
+            if value is not None:
+                state[name] = value
+    return states
 
 
 def _labels(table: Table, name: str, known: Iterable[str], notes: list[str]) -> list[str]:

@@ -30,14 +30,15 @@ class Event(NamedTuple):
 class Settings:
     """How coarsely switches are grouped, and how far outside a group one still conforms."""
 
-    granularity: float = 1.0  # A box of dwells is at most this share of its shortest dwell wide.
-    tolerance: float = 0.1  # Guards reach this share beyond the dwells seen.
+    granularity: float = 2.0  # A box of dwells is at most this many times its shortest dwell wide.
+    early: float = 0.2  # Tolerance: a guard opens at the shortest dwell seen, over 1 + early,
+    late: float = 0.05  # and closes at the longest, times 1 + late.
     slack: float = 0.0  # s, added to the tolerance: the uncertainty of the time stamps.
     widths: Mapping[str, float] = field(default_factory=dict)  # Absolute granularity of "time" or a state variable.
     waits: tuple[str, ...] = ()  # Motions that end when the other actors are ready, however long that takes.
 
     def __post_init__(self) -> None:
-        numbers = {"granularity": self.granularity, "tolerance": self.tolerance, "slack": self.slack}
+        numbers = {"granularity": self.granularity, "early": self.early, "late": self.late, "slack": self.slack}
         for name, value in {**numbers, **{f"the width of {k!r}": v for k, v in self.widths.items()}}.items():
             if not 0 <= value < math.inf:
                 raise InputError(f"{name} is {value}; give a finite number, zero or more")
@@ -46,8 +47,8 @@ class Settings:
         return self.widths.get("time", self.granularity * shortest)
 
     def state_width(self, name: str, seen: Interval) -> float:
-        """A third of the range seen so far unless set, so that the variable's unit does not matter."""
-        return self.widths.get(name, (seen[1] - seen[0]) / 3)
+        """Half the range seen so far unless set, so that the variable's unit does not matter."""
+        return self.widths.get(name, (seen[1] - seen[0]) / 2)
 
 
 @dataclass(slots=True)

@@ -43,7 +43,8 @@ class PlaceRoutine:
     ) -> None:
         self.name, self.settings = name, settings or PlaceSettings()
         self.doubt: str | None = "no routine has been learned yet"  # Why there is no forecast, or None.
-        model = Model(Settings(tolerance=self.settings.tolerance, slack=self.settings.occupied_hold))
+        tolerance = self.settings.tolerance
+        model = Model(Settings(granularity=0.25, early=tolerance, late=tolerance, slack=self.settings.occupied_hold))
         self._supervisor = Supervisor(model, criteria)
         self._debouncer, self._now = Debouncer(), -math.inf
         self._stays = 0  # Since the place came into sight. The start of the first was not seen.

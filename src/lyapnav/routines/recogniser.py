@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -19,7 +19,7 @@ from lyapnav.world.errors import InputError
 
 FORMAT, VERSION = "lyapnav-recogniser", "1"
 UNKNOWN = "unknown"
-SWITCH_COST = 0.15  # s of near-certain evidence that a switch must outweigh.
+SWITCH_COST = 0.4  # s of near-certain evidence that a switch must outweigh.
 FLOOR = 0.02  # No detector's probability counts as lower, so none can veto the other two.
 
 
@@ -31,7 +31,7 @@ class Scaling(NamedTuple):
         return (samples - self.mean) / self.spread
 
 
-_PARTS = {"scaling": Scaling, "neural": Neural, "statistical": Statistical, "kohonen": Kohonen}
+_PARTS: dict[str, Any] = {"scaling": Scaling, "neural": Neural, "statistical": Statistical, "kohonen": Kohonen}
 
 
 @dataclass(frozen=True, eq=False)

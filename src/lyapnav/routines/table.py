@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -34,7 +35,7 @@ class Table:
 
 def fold(name: str) -> str:
     """The form in which names are compared."""
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
@@ -73,7 +74,7 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, s
 
 def _parse(path: Path, text: str, header_line: int, separator: str, names: list[str]) -> Table:
     body = islice(io.StringIO(text), header_line, None)
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
     width, cells, lines = len(names), [], []
     for row in reader:
         if not "".join(row).strip():

@@ -50,7 +50,8 @@ class _Names:
 
 class _Export:
     def __init__(self, model: Model, tick: float, levels: int) -> None:
-        self.model, self.network, self.levels, self.name = model, compose(model, tick), levels, _Names()
+        self.model, self.levels, self.name = model, levels, _Names()
+        self.network = compose(model, tick, with_state=True)
         self.numbers = {actor: {m: k for k, m in enumerate(each.edges)} for actor, each in model.actors.items()}
 
     def document(self, queries: Sequence[str]) -> ET.Element:
