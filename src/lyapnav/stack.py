@@ -13,8 +13,9 @@ from lyapnav.control.controller import Controller
 from lyapnav.control.monitor import Monitor
 from lyapnav.mapping.slam import Slam
 from lyapnav.planning.planner import Planner
+from lyapnav.planning.sweeping.sweeper import Sweeper
 from lyapnav.refinement.refiner import Refiner
-from lyapnav.world import messages
+from lyapnav.world import messages, sweep
 from lyapnav.world.drive import PERIOD
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
@@ -38,6 +39,14 @@ TOPICS: dict[str, type] = {
     "speed_mask": SpeedMask,
     "feedback": messages.Feedback,
     "result": messages.Result,
+    # Between the user, the base and the sweeper.
+    "sweep_order": sweep.Order,
+    "sweep_area": sweep.Area,
+    "charger": Pose,
+    "battery": sweep.Battery,
+    "undock": bool,
+    "sweep": sweep.SweepReport,
+    "swept": Grid,
     # Between our nodes.
     "lease": messages.Lease,
     "route": messages.Route,
@@ -71,6 +80,17 @@ SLAM = Node(
     outputs=("map", "correction", "status"),
     period=None,
     process="slam",
+)
+SWEEPER = Node(
+    "sweeper",
+    Sweeper,
+    inputs=(
+        *("map", "odom", "correction", "keepout", "obstacles", "felt", "goal", "progress", "result"),
+        *("sweep_order", "sweep_area", "charger", "battery"),
+    ),
+    outputs=("goal", "cancel", "undock", "sweep", "swept"),
+    period=0.1,
+    process="navigation",
 )
 PLANNER = Node(
     "planner",
@@ -121,4 +141,4 @@ MONITOR = Node(
 
 def nodes(settings: Settings) -> list[Node]:
     """The nodes to run, in the order in which data flows."""
-    return [*([SLAM] if settings.slam else []), PLANNER, REFINEMENT, CONTROLLER, MONITOR]
+    return [*([SLAM] if settings.slam else []), SWEEPER, PLANNER, REFINEMENT, CONTROLLER, MONITOR]

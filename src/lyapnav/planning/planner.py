@@ -125,6 +125,8 @@ class Planner:
     def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
         if trip.has_stalled(pose, now) and now - self._driven < WAIT_FOR_POSE:
             return self._feel(pose, 0.0, now)
+        if trip.goal.route is not None:
+            return self._keep_to(trip, trip.goal.route, now)
         if self._search is None and trip.wants_search(now):
             sightings = np.append(self._sightings, self._felt.sightings(now))
             self._search = self._executor.submit(self._atlas.search, self._map, [pose, *trip.poses_ahead], sightings)
@@ -136,6 +138,15 @@ class Planner:
             return {}  # Still barred: keep waiting on the route that the robot has.
         self._revision, self._replans = self._revision + 1, self._replans + 1
         return {"felt": messages.Obstacles(self._felt.sightings(now)), "route": trip.adopt(found, self._revision)}
+
+    def _keep_to(self, trip: Trip, subgoals: np.ndarray, now: float) -> Outbox:
+        """Only whoever laid a route knows what may take its place, so the goal ends where another would search."""
+        if trip.route is None:
+            self._revision, self._replans, trip.is_void = self._revision + 1, 0, False
+            return {"route": trip.adopt(Found(subgoals, True), self._revision)}
+        if trip.is_void or trip.is_held_up(now):
+            raise NoRoute(Reason.BLOCKED, "Something is in the way of the route that was given.")
+        return {}
 
     def _feel(self, pose: Pose, bearing: float, now: float) -> Outbox:
         """Something that the lidar does not show is in the way: go round it."""

@@ -9,6 +9,7 @@ from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route
 
 REPLAN_PERIOD = 0.25  # s between searches while the route is blocked
 HEADWAY = 0.15  # m that count as having moved
+HELD_UP = 0.5  # s of standing before a blockage that end a route which was given
 STALL = 5.0  # s without headway after which the place ahead is avoided
 PATIENCE = 30.0  # s without headway after which the goal fails
 DETOURS = 120.0  # s without the route getting shorter than ever, likewise
@@ -26,6 +27,7 @@ class Trip:
     is_void: bool = True  # there is no route, or the robot's pose has jumped away from it
     _searched: float = -math.inf
     _stalled: float = -math.inf
+    _open: float = math.inf  # when there was last some way to drive
     _anchor: Pose | None = None  # where the last headway was made
     _best: tuple[float, float] = (math.inf, 0.0)  # the least distance remaining, and when
     _passed: int = 0  # of the goal's poses
@@ -42,6 +44,7 @@ class Trip:
     def note(self, progress: Progress, now: float) -> None:
         if self.route and (progress.goal_id, progress.revision) == (self.goal.id, self.route.revision):
             self.progress = progress
+            self._open = min(self._open, now) if progress.blocked and progress.clear < HEADWAY else now
             self._passed = len(self.goal.poses) - min(max(progress.pins_ahead, 1), len(self.poses_ahead))
             if progress.remaining < self._best[0] - HEADWAY:
                 self._best = progress.remaining, now
@@ -69,6 +72,9 @@ class Trip:
             return False
         self._searched, self.is_void = now, False
         return True
+
+    def is_held_up(self, now: float) -> bool:
+        return self.progress is not None and self.progress.blocked and now - self._open > HELD_UP
 
     def _miss(self, pose: Pose) -> float:
         return pose.distance(self.goal.poses[-1])

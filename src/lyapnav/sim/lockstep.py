@@ -10,6 +10,7 @@ from lyapnav.sim.recording import Recording
 from lyapnav.sim.simulator import Simulator
 from lyapnav.world.messages import Goal, Outbox
 from lyapnav.world.settings import Settings
+from lyapnav.world.sweep import Order
 
 Listener = Callable[[Any, float], Outbox | None]
 
@@ -70,10 +71,11 @@ class Lockstep:
         self.recording.observe(simulator.time, simulator.state, simulator.contact)
 
     def run(self, watch: Callable[[Recording], None] = lambda _: None) -> Recording:
-        """Send the scenario's goal, and step until the run has an outcome."""
+        """Send the scenario's goal or start its sweep, and step until the run has an outcome."""
         simulator = self.simulator
         self.recording.observe(simulator.time, simulator.state, simulator.contact)
-        self.publish({"goal": Goal(1, (simulator.scenario.goal,))})
+        scenario = simulator.scenario
+        self.publish({"sweep_order": Order.START} if scenario.task == "sweep" else {"goal": Goal(1, (scenario.goal,))})
         while self.recording.outcome is None:
             self.step()
             watch(self.recording)

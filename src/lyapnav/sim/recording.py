@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from lyapnav.sim import coverage
 from lyapnav.sim.scenario import Scenario
 from lyapnav.world.drive import State
 from lyapnav.world.geometry import path_distance
 from lyapnav.world.messages import GOAL_TOLERANCE, Mode, Reason, positions
+from lyapnav.world.sweep import Phase
 
-RECORDED = ("odom", "correction", "route", "chain", "command", "verdict", "status", "result")
+RECORDED = ("odom", "correction", "route", "chain", "command", "verdict", "status", "result", "sweep")
 
 
 @dataclass
@@ -48,16 +50,24 @@ class Recording:
         self.trace.append((time, *state))
         if contact:
             self.outcome, self.reason = "contact", f"The robot touched something at ({state[0]:.2f}, {state[1]:.2f})."
-        elif self.heard["result"] and abs(state[3]) < 0.01:
-            self._judge_result(state)
+        elif (ending := self._ending()) and abs(state[3]) < 0.01:
+            self._judge(*ending, state)
         elif time >= self.scenario.timeout:
             last = self.heard["status"][-1][1].text if self.heard["status"] else ""
             self.outcome, self.reason = "timeout", f"Not there after {self.scenario.timeout:g} s. {last}".strip()
 
-    def _judge_result(self, state: State) -> None:
-        result = self.heard["result"][-1][1]
+    def _ending(self) -> tuple[bool, str] | None:
+        """Whether the stack says that it succeeded, and its words, once the task is over."""
+        if self.scenario.task == "sweep":
+            report = self.heard["sweep"][-1][1] if self.heard["sweep"] else None
+            has_ended = report and report.phase >= Phase.PAUSED and not report.phase.is_under_way
+            return (report.phase == Phase.DONE, report.text) if report and has_ended else None
+        result = self.heard["result"][-1][1] if self.heard["result"] else None
+        return (result.reason == Reason.REACHED, result.text) if result else None
+
+    def _judge(self, succeeded: bool, text: str, state: State) -> None:
         miss = math.dist(state[:2], self.scenario.goal[:2])
-        self.outcome, self.reason = "reached" if result.reason == Reason.REACHED else "refused", result.text
+        self.outcome, self.reason = "reached" if succeeded else "refused", text
         if self.outcome == "reached" and miss > GOAL_TOLERANCE:
             self.outcome, self.reason = "refused", f"The robot stopped {miss:.2f} m from the goal: its pose is off."
 
@@ -99,6 +109,19 @@ class Recording:
             "replans": max(len(self.heard["route"]) - 1, 0),
             "localisation": self.scenario.localisation,
             "backend": self.backend,
+            "task": self.scenario.task,
+            **(self._sweep_figures() if self.scenario.task == "sweep" else {}),
+        }
+
+    def _sweep_figures(self) -> dict[str, Any]:
+        truth = coverage.measure(self.scenario, np.array(self.trace)[:, 1:3])
+        report = self.heard["sweep"][-1][1].as_dict() if self.heard["sweep"] else {}
+        return {
+            "coverage": truth.share,
+            "swept_area": truth.area,
+            "distance": truth.distance,
+            "reported_coverage": report.get("share", 0.0),
+            "missed": report.get("missed", []),
         }
 
     def write_trace(self, path: Path) -> None:

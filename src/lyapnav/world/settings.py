@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
@@ -17,6 +18,8 @@ class Settings:
     planner: str = "astar"
     max_speed: float = math.inf  # m/s, below the profile's
     guard: bool = True  # off only for experiments in simulation
+    charger: Pose | None = None  # where a sweep ends; by default, where it starts
+    sweep_file: Path | None = None  # keeps a sweep's progress across restarts
 
     @property
     def explores(self) -> bool:
