@@ -16,6 +16,7 @@ from lyapnav.world.paths import share
 from lyapnav.world.robot import Robot, load_robot
 from lyapnav.world.settings import Settings
 
+SWEEP_TIMEOUT = 14_400.0  # s
 _KEYS = ("version", "robot", "map", "world", "start", "goal", "task", "obstacles", "actors", "localisation", "timeout")
 
 
@@ -60,7 +61,7 @@ class Scenario:
 
     def settings(self) -> Settings:
         """What the stack is told."""
-        return Settings(self.robot, self.map, slam=self.localisation == "slam", start=self.start)
+        return Settings(self.robot, self.map, slam=self.localisation == "slam", start=self.start, charger=self.goal)
 
 
 def find_scenario(name: str) -> Path:
@@ -80,17 +81,18 @@ def load_scenario(path: Path) -> Scenario:
     if "map" not in fields and "world" not in fields:
         raise InputError(f"{path}: there is nothing to drive in; give 'map', 'world' or both")
     grids = {key: load_map(path.parent / fields.text(key)) for key in ("map", "world") if key in fields}
+    task = fields.choice("task", ("goto", "sweep"), Scenario.task)
     return Scenario(
         robot=load_robot(fields.text("robot", "sweeper"), path.parent),
         map=grids.get("map"),
         world=grids.get("world") or grids["map"],
         start=Pose(*fields.numbers("start", "x, y, yaw", "x, y")),
         goal=Pose(*(*fields.numbers("goal", "x, y", "x, y, yaw"), math.nan)[:3]),
-        task=fields.choice("task", ("goto",), Scenario.task),
+        task=task,
         obstacles=tuple(map(_obstacle, fields.sections("obstacles"))),
         actors=tuple(map(_actor, fields.sections("actors"))),
         localisation=fields.choice("localisation", ("slam", "simulated"), Scenario.localisation),
-        timeout=fields.number("timeout", Scenario.timeout, low=0.1, high=86_400),
+        timeout=fields.number("timeout", SWEEP_TIMEOUT if task == "sweep" else Scenario.timeout, low=0.1, high=86_400),
         name=path.stem,
     )
 

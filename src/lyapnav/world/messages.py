@@ -5,7 +5,7 @@ array, so that one codec can carry them all in a standard ROS message.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -120,6 +120,7 @@ class Goal:
 
     id: int  # never NO_GOAL
     poses: tuple[Pose, ...]
+    route: np.ndarray | None = field(default=None, compare=False)  # SUBGOAL, to drive as it is in place of a search
 
 
 @dataclass(frozen=True)
