@@ -68,3 +68,29 @@ def test_clutter_that_hides_the_walls_is_no_mismatch(rig, floor):
     run = rig(hall, hall, (2, 3, 0), obstacles=ring).wait(2).drive((4, 3))
     assert max(run.errors) < 0.05
     assert not run.statuses
+
+
+def stretch(topic, message):
+    """Odometry that counts 3% too much."""
+    return replace(message, pose=message.pose._replace(x=1.03 * message.pose.x)) if topic == "odom" else message
+
+
+def test_the_end_of_a_long_corridor_takes_out_the_drift(rig, floor):
+    corridor = floor(40, 2)
+    run = rig(corridor, corridor, (6, 1, 0), "turtlebot3_waffle", tamper=stretch).drive((38.5, 1))
+    assert max(run.errors) > 0.5
+    assert run.errors[-1] < 0.02
+    assert not run.statuses
+
+
+def test_the_far_side_of_an_open_hall_takes_out_the_drift(rig, floor):
+    hall = floor(25, 20, (23, 10.5, 25, 20))
+    run = rig(hall, hall, (5, 9.5, 0), "turtlebot3_waffle", tamper=stretch).drive((23, 9.5))
+    assert max(run.errors) > 0.4
+    assert run.errors[-1] < 0.02
+
+
+def test_an_obstacle_that_has_shrunk_is_no_mismatch(rig, floor):
+    run = rig(floor(6, 4.2, (0, 1.7, 4.4, 2.5)), floor(6, 4.2, (0, 1.2, 4.9, 3)), (0.7, 0.6, 0)).drive((5.4, 0.6))
+    assert max(run.errors) < 0.02
+    assert not run.statuses

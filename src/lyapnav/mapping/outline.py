@@ -18,7 +18,7 @@ X, Y, NX, NY, WEIGHT = range(5)
 MAX_BEAMS = 720
 FARTHEST = 50.0  # m; hits beyond it are not used
 PATCH = 0.1  # m along a surface, to either side, that gives a normal
-APART = 0.04  # m between the hits that are matched
+APART = 0.03  # m between the hits that are matched
 FLAT, ROUGH, LONE = 1.0, 0.4, 0.1  # weights
 SEEN_PAST = 0.15  # m by which beams must overshoot a surfel to show that it has gone
 ASIDE = 0.04  # m to either side of it where they must too, since poses are not exact
@@ -33,7 +33,7 @@ class Outline(NamedTuple):
 
     def hits(self, most: int = MAX_BEAMS) -> np.ndarray:
         """At most `most` surfels, spread along the surfaces, so that someone beside the lidar counts for little."""
-        return _hits(self.surfels, most)
+        return _hits(self.surfels, self.view.free * abs(self.view.increment), most)
 
     def forget_what_left(self, other: "Outline", pose: Pose) -> None:
         """Drop the surfels that `other`, taken at `pose` in our frame, saw through: walkers and opened doors."""
@@ -88,13 +88,14 @@ def _fit_normals(surfels: np.ndarray, lengths: np.ndarray, increment: float) -> 
 
 
 @kernel
-def _hits(surfels: np.ndarray, most: int) -> np.ndarray:
-    beams, found, last = np.empty(len(surfels), np.int64), 0, -1
+def _hits(surfels: np.ndarray, widths: np.ndarray, most: int) -> np.ndarray:
+    """Spaced by the beams' widths. Distances between hits would select by their noise, and so twist the scan."""
+    beams, found, covered = np.empty(len(surfels), np.int64), 0, 0.0
     for i in range(len(surfels)):
         if surfels[i, WEIGHT] > 0:
-            dx, dy = surfels[i, X] - surfels[last, X], surfels[i, Y] - surfels[last, Y]
-            if found == 0 or dx * dx + dy * dy >= APART**2:
-                beams[found], found, last = i, found + 1, i
+            covered += widths[i]
+            if covered >= APART:
+                beams[found], found, covered = i, found + 1, covered % APART
     hits = np.empty((min(most, found), 5))
     for k in range(len(hits)):
         for column in range(5):

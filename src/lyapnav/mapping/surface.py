@@ -29,6 +29,7 @@ class Match(NamedTuple):
     pose: Pose
     fit: float  # the share of hits that the surface explains, counting close ones more
     information: np.ndarray  # 3 x 3, of (x, y, yaw) along the surface's axes, the guess's included
+    firm: bool  # the scan alone fixes the position in both directions
 
 
 class Surface:
@@ -48,8 +49,9 @@ class Surface:
     def refine(self, hits: np.ndarray, guess: Pose, spread: Spread) -> Match:
         """The likeliest pose near `guess`."""
         prior = np.array([spread.position, spread.position, spread.yaw]) ** -2
-        pose, fit, information = _refine(self.surfels, self._starts, self._layout, hits, np.array(guess, float), prior)
-        return Match(Pose(*pose.tolist()), fit, information)
+        start = np.array(guess, float)
+        pose, fit, information, firm = _refine(self.surfels, self._starts, self._layout, hits, start, prior)
+        return Match(Pose(*pose.tolist()), fit, information, firm)
 
 
 def placed(surfels: np.ndarray, pose: Pose) -> np.ndarray:
@@ -151,16 +153,18 @@ def _linearise(
 
 
 @kernel
-def _drop_featureless(system: np.ndarray) -> None:
-    """Along a bare corridor, noisy normals and passers-by would seem to tell where the robot is."""
+def _drop_featureless(system: np.ndarray) -> bool:
+    """Along a bare corridor, noisy normals and passers-by would seem to fix the position. True if all is kept."""
     angle = math.atan2(2 * system[0, 1], system[0, 0] - system[1, 1]) / 2
     ux, uy = -math.sin(angle), math.cos(angle)
     weakest = ux * ux * system[0, 0] + 2 * ux * uy * system[0, 1] + uy * uy * system[1, 1]
-    if 0 < weakest < FEATURELESS * (system[0, 0] + system[1, 1]):
+    firm = weakest > FEATURELESS * (system[0, 0] + system[1, 1])
+    if weakest > 0 and not firm:
         along = ux * system[0] + uy * system[1]
         for row in range(3):
             for column in range(4):
                 system[row, column] -= along[row] * along[column] / weakest
+    return firm
 
 
 @kernel
@@ -183,11 +187,11 @@ def _refine(
     hits: np.ndarray,
     guess: np.ndarray,
     prior: np.ndarray,
-) -> tuple[np.ndarray, float, np.ndarray]:
+) -> tuple[np.ndarray, float, np.ndarray, bool]:
     pose = guess.copy()
     for _ in range(20):
         system, fit = _linearise(surfels, starts, layout, hits, pose)
-        _drop_featureless(system)
+        firm = _drop_featureless(system)
         for axis in range(3):
             system[axis, axis] += prior[axis]
             system[axis, 3] += prior[axis] * (pose[axis] - guess[axis])
@@ -195,4 +199,4 @@ def _refine(
         pose -= step
         if norm(step[0], step[1]) + 3 * abs(step[2]) < 0.001:
             break
-    return pose, fit, system[:, :3].copy()
+    return pose, fit, system[:, :3].copy(), firm and fit * len(hits) >= SUBSTANTIAL
