@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import importlib
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from lyapnav.world.errors import InputError
 COMMANDS = (
     "sim",
     "up",
+    "sweep",
     "map",
     "world",
     "routines",
@@ -38,6 +40,8 @@ def build_parser(argv: Sequence[str]) -> Parser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     as_json = "--json" in argv
     try:
         args = build_parser(argv).parse_args(argv)

@@ -54,6 +54,7 @@ class Senses:
         self.memory = ObstacleMemory(reach + 0.2, reach + 0.5)
         self.unseen = np.empty((0, 2))
         self._floor = SeenFloor(robot.footprint, reach)
+        self._footprint = robot.footprint
         self._filter = ScanFilter(robot)
         self._odom_dog = Watchdog("odom", Reason.STALE_ODOMETRY, odometry.TIMEOUT)
         self._scan_dog = Watchdog("scan", Reason.STALE_SCAN, robot.scan_timeout)
@@ -78,6 +79,7 @@ class Senses:
         if not view.free.any():
             self._scan_dog.refuse("its ranges are all invalid; check the lidar")
             return
+        self.memory.drop_under(pose, self._footprint)
         self.memory.update(view, now)
         self.unseen = self._floor.update(view, pose)
         self._scan_dog.feed(scan.stamp, now)

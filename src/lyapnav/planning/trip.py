@@ -44,6 +44,7 @@ class Trip:
     def note(self, progress: Progress, now: float) -> None:
         if self.route and (progress.goal_id, progress.revision) == (self.goal.id, self.route.revision):
             self.progress = progress
+            self._stalled = now if progress.giving_way else self._stalled
             self._open = min(self._open, now) if progress.blocked and progress.clear < HEADWAY else now
             self._passed = len(self.goal.poses) - min(max(progress.pins_ahead, 1), len(self.poses_ahead))
             if progress.remaining < self._best[0] - HEADWAY:

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from lyapnav.refinement import band as elastic
-from lyapnav.refinement import fitting
+from lyapnav.refinement import fitting, yielding
 from lyapnav.refinement.stretch import Stretch
 from lyapnav.refinement.surroundings import Surroundings
+from lyapnav.refinement.tracking import apart_from
 from lyapnav.roa.region import Hull, comfortable_margin, max_level, span
+from lyapnav.roa.weights import load_weights
 from lyapnav.world import messages, rehearsal
-from lyapnav.world.geometry import Pose
+from lyapnav.world.geometry import Pose, arc_lengths
 from lyapnav.world.grid import Grid
 from lyapnav.world.lease import LeaseHolder
 from lyapnav.world.locator import Locator
@@ -33,17 +35,21 @@ class Refiner:
         self._comfort = comfortable_margin(robot.drive, self._hull)
         self._horizon = 2.0 + 1.5 * span(self._max_level)
         self._reach = robot.footprint.turning_radius + self._comfort + span(self._max_level) / 2
+        self._body = yielding.Body(load_weights(robot).actor, robot.drive, *robot.footprint)
         self._reset()
         rehearsal.rehearse(self, robot)
+        self._surroundings.movers = np.ones((1, 5))
+        self._give_way(np.zeros(1, messages.SUBGOAL), Pose(), apart_from(np.ones((1, 2)), np.ones((1, 5))))
         self._reset()
 
     def _reset(self) -> None:
         self._locator = Locator(self._settings.robot.drive)
         self._filter = ScanFilter(self._settings.robot)
-        self._surroundings = Surroundings(self._settings.explores)
+        self._surroundings = Surroundings(self._settings.robot.footprint, self._settings.explores)
         self._lease = LeaseHolder()
         self._stretch: Stretch | None = None
         self._speed_mask: SpeedMask | None = None
+        self._choice = yielding.DRIVE_ON
         self._reported = -math.inf
         if self._settings.map:
             self._surroundings.set_map(self._settings.map)
@@ -82,7 +88,8 @@ class Refiner:
         correction, pose, then = self._locator.correction, self._locator.pose, self._locator.pose_at(scan.stamp)
         if correction is None or pose is None or then is None:
             return None
-        self._surroundings.observe(self._filter.view(scan, correction.compose(then)), now)
+        body = correction.compose(then)
+        self._surroundings.observe(self._filter.view(scan, body), body, now)
         outbox: Outbox = {}
         if self._stretch and self._stretch.route.goal_id == self._lease.goal_id(now):
             outbox = self._refine(self._stretch, pose, correction.inverse(), now)
@@ -101,20 +108,49 @@ class Refiner:
         points = self._surroundings.near(positions(band), self._reach)
         for _ in range(0 if self._surroundings.keep_out.traps(pose.x, pose.y) else ITERATIONS):
             elastic.relax(band, elastic.repulsion(band, points, self._half_width, self._comfort))
-        room = fitting.margins(band, points, *self._settings.robot.footprint, self._max_level)
+        room = self._margins(band, points)
         count = fitting.clear_count(room)
         # A goal against a wall may be a little nearer to it than the map said.
         arrives = stretch.is_last and (len(band) - count) * elastic.SPACING < messages.GOAL_TOLERANCE / 2
         blocked = count < len(band) and not arrives
         chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
+        clear = float(arc_lengths(positions(chain))[-1])
+        if (giving_way := self._give_way(chain, pose, points)) is not None:
+            chain, room, arrives = giving_way, self._margins(giving_way, points), False
         fitting.fit_regions(chain, room, points, self._hull, self._max_level)
         if self._speed_mask:
             limits = self._speed_mask.limits(positions(chain), self._settings.robot.drive.max_speed)
             chain["speed"] = np.minimum(chain["speed"], np.minimum.accumulate(limits))
-        clear = float(np.hypot(np.diff(chain["x"]), np.diff(chain["y"])).sum())
         chain["x"], chain["y"] = to_odom.apply(positions(chain)).T
         chain["direction"] += to_odom.yaw
         return {
             "chain": Chain(now, route.goal_id, chain, arrives, route.final_yaw + to_odom.yaw),
-            "progress": Progress(route.goal_id, route.revision, stretch.remaining, stretch.pins_ahead, clear, blocked),
+            "progress": Progress(
+                route.goal_id,
+                route.revision,
+                stretch.remaining,
+                stretch.pins_ahead,
+                clear,
+                blocked,
+                giving_way is not None,
+            ),
         }
+
+    def _margins(self, band: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return fitting.margins(band, points, *self._settings.robot.footprint, self._max_level)
+
+    def _give_way(self, chain: np.ndarray, pose: Pose, points: np.ndarray) -> np.ndarray | None:
+        """A shorter chain, or one that steps aside; None to drive on."""
+        movers, odometry = self._surroundings.movers, self._locator.latest
+        if not len(movers) or odometry is None:
+            self._choice = yielding.DRIVE_ON
+            return None
+        state = (pose.x, pose.y, pose.yaw, odometry.v, odometry.w)
+        self._choice = choice = yielding.choose(self._body, state, chain, movers, points, self._choice)
+        if choice.until == 0:
+            return None
+        if choice.index >= 0:
+            return chain[: choice.index + 1]
+        aside = chain[[0, 0]]
+        aside["x"][1], aside["y"][1] = choice.x, choice.y
+        return elastic.respace(aside)

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from lyapnav.refinement.tracking import Tracker, apart_from
 from lyapnav.world import clearance
-from lyapnav.world.geometry import as_points, norm, rotate
+from lyapnav.world.footprint import Footprint
+from lyapnav.world.geometry import Pose, as_points, norm, rotate
 from lyapnav.world.grid import Grid
 from lyapnav.world.jit import kernel
 from lyapnav.world.memory import ObstacleMemory, within
@@ -19,19 +21,21 @@ SEEN_THROUGH = 0.05  # m by which beams must reach past the cell's centre
 
 
 class Surroundings:
-    def __init__(self, explore: bool) -> None:
-        self._explore = explore
-        self._memory = ObstacleMemory(SIGHT)
+    def __init__(self, footprint: Footprint, explore: bool) -> None:
+        self._footprint, self._explore = footprint, explore
         self._grid: Grid | None = None
         self.keep_out = KeepOut()
         self.felt = np.empty((0, 2))  # what the robot has run into or stalled at, which the lidar does not show
+        self.forget()
 
     def set_map(self, grid: Grid) -> None:
         self._grid = clearance.refine(grid)
         self._restore_map(self._grid)
 
     def forget(self) -> None:
-        self._memory.clear()
+        self._memory, self._tracker = ObstacleMemory(SIGHT), Tracker()
+        self._still = self._memory.points
+        self.movers = np.empty((0, 5))  # see Tracker.update
         if self._grid:
             self._restore_map(self._grid)
 
@@ -40,8 +44,11 @@ class Surroundings:
         self._votes = np.zeros(self._solid.shape, np.uint8)
         self._freed = np.empty((0, 2))
 
-    def observe(self, view: View, now: float) -> None:
+    def observe(self, view: View, body: Pose, now: float) -> None:
+        self._memory.drop_under(body, self._footprint)
         self._memory.update(view, now)
+        self.movers = self._tracker.update(view, now)
+        self._still = apart_from(self._memory.points, self.movers) if len(self.movers) else self._memory.points
         if self._grid:
             origin = (float(self._grid.origin.x), float(self._grid.origin.y), float(self._grid.origin.yaw))
             freed = _vote(self._solid, self._votes, origin, self._grid.resolution, view)
@@ -50,7 +57,7 @@ class Surroundings:
 
     def near(self, path: np.ndarray, reach: float) -> np.ndarray:
         """(N, 2) obstacle points, including all within `reach` of the (N, 2) `path`."""
-        known = [self._memory.points, self.felt, *([] if self.keep_out.traps(*path[0]) else [self.keep_out.edge])]
+        known = [self._still, self.felt, *([] if self.keep_out.traps(*path[0]) else [self.keep_out.edge])]
         sensed = within(np.vstack(known), *(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
         if self._grid is None:
             return sensed
@@ -60,7 +67,7 @@ class Surroundings:
 
     def sightings(self) -> np.ndarray:
         """All that the planner's map lacks."""
-        solid = self._memory.points
+        solid = self._still
         points = np.vstack([solid, self._grid.to_map(self._freed)]) if self._grid else solid
         sightings = np.zeros(len(points), SIGHTING)
         sightings["x"], sightings["y"] = points.T

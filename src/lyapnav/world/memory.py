@@ -7,12 +7,14 @@ import math
 
 import numpy as np
 
-from lyapnav.world.geometry import norm
+from lyapnav.world.footprint import Footprint, body_distance
+from lyapnav.world.geometry import Pose, norm, rotate
 from lyapnav.world.jit import kernel
 from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
 
 LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN of the lidar
 KEPT_WITHIN = 1.0  # m
+SKIN = 0.006  # m around the body that counts as under it
 TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
 
 
@@ -28,6 +30,21 @@ class ObstacleMemory:
 
     def update(self, view: View, now: float) -> None:
         self.points, self._stamps = _merge(self.points, self._stamps, view, float(now), self._sight, self._radius)
+
+    def drop_under(self, body: Pose, footprint: Footprint) -> None:
+        """Nothing solid is where the robot stands. What brushed past it would stay in the blind zone for ever."""
+        clear = _off_body(self.points, float(body.x), float(body.y), float(body.yaw), *footprint)
+        self.points, self._stamps = self.points[clear], self._stamps[clear]
+
+
+@kernel
+def _off_body(points: np.ndarray, x: float, y: float, yaw: float, vertices: np.ndarray, radius: float) -> np.ndarray:
+    cos, sin, near = math.cos(yaw), math.sin(yaw), 2 * np.abs(vertices).max() + radius + SKIN
+    clear = np.ones(len(points), np.bool_)
+    for i in range(len(points)):
+        ahead, left = rotate(points[i, 0] - x, points[i, 1] - y, cos, -sin)
+        clear[i] = max(abs(ahead), abs(left)) > near or body_distance(ahead, left, vertices, radius) > SKIN
+    return clear
 
 
 @kernel

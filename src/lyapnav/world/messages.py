@@ -176,6 +176,7 @@ class Progress:
     pins_ahead: int  # pinned subgoals not yet passed
     clear: float  # m that the chain reaches
     blocked: bool  # the band cannot mend the route
+    giving_way: bool = False  # to something that moves
 
 
 @dataclass(frozen=True, eq=False)
