@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("sim", help="run a scenario in simulation")
-    parser.add_argument("scenario", help="a scenario file, or home, home_unmapped, u_maze or cat_parade")
+    parser.add_argument("scenario", help="a scenario file, or home, home_unmapped, home_sweep, u_maze or cat_parade")
     parser.add_argument("--backend", choices=("builtin", "ros", "gazebo"), default="builtin", help="default: builtin")
     parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the sensors' noise and drift")
@@ -108,4 +108,5 @@ def _describe(summary: dict[str, Any]) -> str:
         "{outcome} after {time:.1f} s: {reason}\n"
         "At most {max_deviation:.2f} m from the plan; the guard altered {guard_share:.1%} of the commands; "
         "localisation: {localisation}."
+        + ("\nSwept {coverage:.1%} of the floor; the robot reports {reported_coverage:.1%}." * ("coverage" in summary))
     ).format(**summary)

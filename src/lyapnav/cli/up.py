@@ -5,9 +5,12 @@ import math
 import sys
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from lyapnav.world.errors import InputError
+from lyapnav.world.paths import data_folder
 from lyapnav.world.reply import Reply, add_json
 
 
@@ -26,6 +29,12 @@ def add_parser(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
+def _sweep_file(args: argparse.Namespace) -> Path:
+    """Each robot has its own, and a simulated one never touches a real one's."""
+    parts = [*args.namespace.split("/"), Path(args.robot).stem, "simulated" * args.use_sim_time]
+    return data_folder() / "sweeps" / f"{'-'.join(filter(None, parts))}.npz"
+
+
 def run(args: argparse.Namespace) -> Reply:
     from lyapnav.ros.bringup import Options, Processes, interruptible, ros_arguments
     from lyapnav.world.geometry import Pose
@@ -37,6 +46,7 @@ def run(args: argparse.Namespace) -> Reply:
     options = Options(
         args.robot, args.map, not args.no_slam, args.start and Pose(*args.start), args.planner, args.max_speed
     )
+    options = replace(options, sweep_file=str(_sweep_file(args)))
     ros_args = [*ros_arguments(args.namespace, args.use_sim_time), *args.ros_args]
     with suppress(KeyboardInterrupt), interruptible(), closing(Processes(options, ros_args)) as processes:
         print("Starting the nodes. The first run compiles for a minute or so.", file=sys.stderr)

@@ -7,6 +7,7 @@ function drawFloor(run, eventNames) {
   const line = (style, rows = []) => draw(floor, "polyline", {class: style, points: points(rows)});
   const path = run.path.map(row => row.slice(1));
 
+  const showSwept = drawSwept(floor, run);
   if (scene.map) drawCells(floor, scene.map, "ghost");
   if (scene.world) drawCells(floor, scene.world, "wall");
   for (const obstacle of scene.obstacles) disc(floor, "cat", obstacle, obstacle[2]);
@@ -15,12 +16,13 @@ function drawFloor(run, eventNames) {
   line("future", path);
   const plan = line("plan"), refined = line("refined"), driven = line("path");
   disc(floor, "start", scene.start, dot * 0.8);
-  for (const kind of ["shield", "guard"]) {
+  for (const kind of run.summary.task === "sweep" ? [] : ["shield", "guard"]) {
     for (const [time] of run.events[kind]) {
       const mark = disc(floor, kind, path[indexAt(run.path, time, row => row[0])], dot * 0.7);
       draw(mark, "title", {}, `${eventNames[kind]} at ${time.toFixed(1)} s`);
     }
   }
+  drawMissed(floor, run, dot);
   const actors = scene.actors.map(radius => disc(floor, "walker", [0, 0], radius));
   const robot = draw(floor, "g");
   draw(robot, "polygon", {class: "body", points: points(scene.body)});
@@ -33,7 +35,9 @@ function drawFloor(run, eventNames) {
     if (frame.target) roa("target", frame.target);
     plan.setAttribute("points", points(run.routes[frame.route] ?? []));
     refined.setAttribute("points", points(frame.chain));
-    driven.setAttribute("points", points(path.slice(0, indexAt(run.path, frame.t, row => row[0]) + 1)));
+    const behind = path.slice(0, indexAt(run.path, frame.t, row => row[0]) + 1);
+    driven.setAttribute("points", points(behind));
+    showSwept(behind);
     actors.forEach((actor, i) => actor.setAttribute("transform", placed(frame.actors[i])));
     robot.setAttribute("transform", placed(frame.pose));
   };

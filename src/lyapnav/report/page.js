@@ -12,6 +12,7 @@ function writeSummary({name, robot, summary, events}) {
   byId("reason").textContent = summary.reason;
   const figures = {
     "Time": `${summary.time.toFixed(1)} s`,
+    ...sweepFigures(summary, percent),
     "Most deviation": `${summary.max_deviation.toFixed(2)} m`,
     "Policy's share": percent(summary.policy_share),
     "Guard's share": percent(summary.guard_share),

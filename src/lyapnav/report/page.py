@@ -24,7 +24,7 @@ def render(recording: Recording) -> str:
         **plots.describe(recording),
     }
     data = json.dumps(run, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    script = "\n".join(map(_asset, ("dom.js", "floor.js", "plots.js", "page.js")))
+    script = "\n".join(map(_asset, ("dom.js", "floor.js", "sweep.js", "plots.js", "page.js")))
     return Template(_asset("page.html")).substitute(style=_asset("page.css"), script=script, data=data)
 
 

@@ -31,6 +31,7 @@ def describe(recording: Recording) -> dict[str, Any]:
         "start": compact(scenario.start[:2]),
         "goal": compact(scenario.goal[:2]),
         "body": compact(scenario.robot.footprint.outline()),
+        "brush": scenario.robot.cleaning_width,
         "roa": compact(outline(0.0, 0.0, 0.0, 1.0)),  # Every other ROA is this one, moved, turned and scaled.
     }
 

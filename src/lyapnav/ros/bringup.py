@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lyapnav import stack
@@ -35,17 +35,20 @@ class Options:
     start: Pose | None = None
     planner: str = Settings.planner
     max_speed: float = math.inf
+    charger: Pose | None = None
+    sweep_file: str | None = None
 
     @classmethod
     def of(cls, scenario: Scenario, path: Path) -> "Options":
         """What the stack is told in the scenario that was loaded from `path`."""
         told = scenario.settings()
         map_file = None if told.map is None else str((path.parent / Fields.read(path).text("map")).resolve())
-        return cls(told.robot.reference, map_file, told.slam, told.start)
+        return cls(told.robot.reference, map_file, told.slam, told.start, charger=told.charger)
 
     def settings(self) -> Settings:
         grid = None if self.map is None else load_map(Path(self.map).expanduser())
-        return Settings(load_robot(self.robot), grid, self.slam, self.start, self.planner, self.max_speed)
+        settings = Settings(load_robot(self.robot), grid, self.slam, self.start, self.planner, self.max_speed)
+        return replace(settings, charger=self.charger, sweep_file=Path(self.sweep_file) if self.sweep_file else None)
 
 
 def require_ros() -> None:

@@ -13,6 +13,7 @@ from lyapnav.ros.bus import Bus
 from lyapnav.world.geometry import Pose
 from lyapnav.world.messages import Chain, Command, Mode, Reason, Route, Status, positions
 from lyapnav.world.robot import Robot
+from lyapnav.world.sweep import SweepReport
 
 GREEN, AMBER, RED, BLUE, GREY = (0.1, 0.7, 0.3), (1.0, 0.65, 0.0), (0.9, 0.1, 0.1), (0.2, 0.5, 1.0), (0.55, 0.55, 0.55)
 SHIELD = {
@@ -36,6 +37,7 @@ class Display:
         self._chain: Chain | None = None
         self._command: Command | None = None
         self._statuses: dict[str, Status] = {}  # by node, the latest last
+        self._sweep = ""
         self._plan = node.create_publisher(Path, "plan", qos.latched())
         self._refined = node.create_publisher(Path, "refined_plan", qos.NEWEST)
         self._markers = node.create_publisher(MarkerArray, "markers", qos.NEWEST)
@@ -43,11 +45,15 @@ class Display:
         bus.listen(node, "chain", lambda chain: setattr(self, "_chain", chain))
         bus.listen(node, "command", lambda command: setattr(self, "_command", command))
         bus.listen(node, "status", self._on_status)
+        bus.listen(node, "sweep", self._on_sweep)
         bus.chores.append(self._draw)
 
     def _on_route(self, route: Route) -> None:
         header = convert.to_header(self._bus.now(), self._bus.frames.map)
         self._plan.publish(convert.to_path(positions(route.subgoals), header))
+
+    def _on_sweep(self, report: SweepReport) -> None:
+        self._sweep = f"\n{report.share:.0%} swept. {report.text}" if report.sweepable else ""
 
     def _on_status(self, status: Status) -> None:
         if self._statuses.get(status.node) != status:
@@ -64,7 +70,7 @@ class Display:
         if self._markers.get_subscription_count():
             colour, words = self._shield(command)
             base = Header(frame_id=frames.base)
-            markers = [_roas(chain, odom), _subgoal(command, odom, colour), _words(words, base, colour)]
+            markers = [_roas(chain, odom), _subgoal(command, odom, colour), _words(words + self._sweep, base, colour)]
             self._markers.publish(MarkerArray(markers=[*markers, _lines("shield", base, colour, [self._body], 0.03)]))
 
     def _shield(self, command: Command | None) -> tuple[Colour, str]:

@@ -84,9 +84,11 @@ class Host:
         from lyapnav.ros.display import Display  # The monitor's process should not need nav2_msgs.
         from lyapnav.ros.navigator import Navigator
         from lyapnav.ros.standins import StandIns
+        from lyapnav.ros.sweep import SweepServices
 
         node = self._add_node("navigator")
         navigator = Navigator(self._bus, node, settings, planner.preview)
+        SweepServices(self._bus, node, lambda: navigator.active)
         Display(self._bus, node, settings.robot)
         StandIns(self._bus, _light_node("nav2_stand_ins"), navigator)
         if settings.map is not None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
+from std_srvs.srv import Trigger
 
 from lyapnav.ros import convert
 from lyapnav.ros.bringup import Options, Processes, interruptible, ros_arguments
@@ -55,6 +56,7 @@ class Episode:
     def __init__(self, rig: Rig, processes: Processes, recording: Recording) -> None:
         self._rig, self._processes, self._recording = rig, processes, recording
         self._client = ActionClient(rig.node, NavigateToPose, "navigate_to_pose")
+        self._sweep = rig.node.create_client(Trigger, "sweep/start")
         self._began: float | None = None
         self._before: dict[str, Any] = {}  # the latest of each topic until then
         for topic in RECORDED:
@@ -87,7 +89,8 @@ class Episode:
 
     def _is_ready(self) -> bool:
         commanded = self._rig.node.count_publishers("cmd_vel") > 0
-        return self._client.server_is_ready() and commanded and "correction" in self._before
+        served = self._client.server_is_ready() and self._sweep.service_is_ready()
+        return served and commanded and "correction" in self._before
 
     def _begin(self, send: bool) -> float:
         rig = self._rig
@@ -96,7 +99,9 @@ class Episode:
             self._hear(topic, message)
         self._recording.observe(0.0, rig.truth.state, rig.truth.contact)
         rig.plant.restart_actors()
-        if send:
+        if send and self._recording.scenario.task == "sweep":
+            self._sweep.call_async(Trigger.Request())
+        elif send:
             pose = convert.to_pose_stamped(self._recording.scenario.goal, convert.to_header(self._began, "map"))
             self._client.send_goal_async(NavigateToPose.Goal(pose=pose))
         return self._began

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PolygonStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import String
 
 from lyapnav import stack
-from lyapnav.ros import codec, convert, qos
+from lyapnav.ros import codec, convert, qos, sweep
 from lyapnav.ros.base import Base
 from lyapnav.ros.correction import CorrectionWire
 from lyapnav.ros.link import Link
@@ -90,11 +90,16 @@ STANDARD: dict[str, Wire] = {
     "odom": Topic("odom", Odometry, qos.sensor(2), _odom),
     "initialpose": Topic("initialpose", PoseWithCovarianceStamped, qos.RELIABLE, _initial_pose),
     "correction": CorrectionWire(),
+    "battery": Topic("battery_state", BatteryState, qos.sensor(1), sweep.from_battery),
+    "sweep_area": Topic(sweep.AREA, PolygonStamped, qos.latched(), sweep.from_area),
+    "charger": Topic(sweep.CHARGER, PoseStamped, qos.latched(), sweep.from_charger),
+    "swept": Topic("sweep/swept", OccupancyGrid, qos.latched(), _map, _to_map),
 }
 
 # Outputs that also go to the outside, in its own types.
 COPIES: dict[str, Callable[[Link, Node], Sink]] = {
     "cmd_vel": Base,
+    "undock": sweep.undocker,
     "status": lambda link, _: link.diagnostics.status,
 }
 

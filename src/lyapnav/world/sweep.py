@@ -31,6 +31,10 @@ class Phase(IntEnum):
     def is_over(self) -> bool:
         return self >= Phase.DONE
 
+    @property
+    def has_job(self) -> bool:
+        return self != Phase.IDLE and not self.is_over
+
 
 @dataclass(frozen=True, eq=False)
 class Area:

@@ -29,9 +29,10 @@ class Floor:
         """`area` is an (N, 2) polygon in the map that limits the job, unless it is empty."""
         self.grid = clearance.refine(_crop(grid), COARSEST)
         self.resolution, self.width = self.grid.resolution, robot.cleaning_width
+        self.radius = robot.footprint.turning_radius
         self.forbidden = self._forbidden(keep_out)
         self.wanted = self.grid.free & self._inside(area)
-        self.margins = self._distances(self.grid.free & ~self.forbidden) - robot.footprint.turning_radius
+        self.margins = self._distances(self.grid.free & ~self.forbidden) - self.radius
         self.room = np.where(self._reachable(start), self.margins - EDGE, -self.resolution)  # for the centre
         if len(area):
             self.room = np.minimum(self.room, self._distances(self._inside(area)) - self.width / 2)
@@ -46,6 +47,9 @@ class Floor:
         for line in lines:
             brush(mask, line, (self.width / 2 - spare) / self.resolution)
         return mask
+
+    def margins_at(self, points: np.ndarray) -> np.ndarray:
+        return ndimage.map_coordinates(self.margins, points.T[::-1], order=1, mode="nearest")
 
     def area(self, mask: np.ndarray) -> float:
         return np.count_nonzero(mask) * self.resolution**2

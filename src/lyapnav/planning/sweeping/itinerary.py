@@ -8,13 +8,12 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from lyapnav.planning.routing import NoRoute, Router
-from lyapnav.planning.sweeping.floor import STEP
+from lyapnav.planning.sweeping.floor import EDGE, STEP, Floor
 from lyapnav.planning.terrain import TIGHT, cost_table
-from lyapnav.roa.region import MIN_LEVEL
 from lyapnav.world.geometry import Pose, arc_lengths, resample
 from lyapnav.world.messages import SUBGOAL
 
-NOISE = 0.005  # m by which a sensed wall may seem nearer than it is
+NOISE = 0.02  # m by which a mapped wall may seem nearer than it is
 LEG = 40.0  # m; the robot stops for a moment between legs
 LOOK = 2.5  # m within which what the lidar shows now replaces what it showed before
 JOINED = 2 * STEP  # m between points that need no route
@@ -27,14 +26,15 @@ class Leg(NamedTuple):
 
 
 class Itinerary:
-    def __init__(self, strokes: list[np.ndarray], router: Router, radius: float) -> None:
+    def __init__(self, floor: Floor, strokes: list[np.ndarray], router: Router) -> None:
         self.points = np.vstack([np.empty((0, 2)), *strokes])
         self.skipped = np.zeros(len(self.points), bool)
         self.next = 0  # the first point that has not been passed
         self._lengths = np.cumsum([len(stroke) for stroke in strokes])
         self._router = copy.copy(router)
         self._router.terrain = router.terrain._replace(costs=cost_table(TIGHT))  # Floor beside a chair counts too.
-        self._radius = radius
+        mapped = floor.margins_at(floor.grid.to_cells(self.points))
+        self._needed = floor.radius + np.minimum(mapped - NOISE, EDGE)  # from each point to what is sensed
         self._obstacles = np.empty((0, 2))
 
     def see(self, points: np.ndarray, pose: Pose) -> None:
@@ -54,8 +54,7 @@ class Itinerary:
         index = self.next
         while index < len(self.points) and len(rows) * STEP < LEG:
             end = int(self._lengths[np.searchsorted(self._lengths, index, side="right")])
-            room = tree.query(self.points[index:end], distance_upper_bound=2 * self._radius + 1)[0] - self._radius
-            self.skipped[index:end] = room < MIN_LEVEL - NOISE
+            self.skipped[index:end] = tree.query(self.points[index:end])[0] < self._needed[index:end]
             self._add_stroke(rows, index, end, router)
             index = end
         if len(rows) == 1:

@@ -48,7 +48,7 @@ def _directions(floor: Floor, cells: np.ndarray) -> list[float]:
     sample = cells[:: 1 + len(cells) // 2000]
     offsets = np.exp(1j * np.linspace(0, math.tau, 8, endpoint=False)) * BASELINE / floor.resolution
     around = sample[:, :1] + 1j * sample[:, 1:] + offsets
-    slopes = ndimage.map_coordinates(floor.margins, [around.imag, around.real], order=1, mode="nearest") @ offsets
+    slopes = floor.margins_at(around.view(float).reshape(-1, 2)).reshape(around.shape) @ offsets
     normals = np.exp(4j * np.angle(slopes))  # Walls at right angles vote alike.
     angles: list[float] = []
     while len(angles) < 4 and len(normals) > len(sample) / 4:

@@ -80,10 +80,11 @@ class Rounds:
         return missed(floor, self.job.mask, floor.under([floor.grid.to_cells(self._barred)])) if floor else ()
 
     def _plan(self, grid: Grid, keep_out: KeepOut, pose: Pose) -> Itinerary:
-        strokes = plan_round(self.survey(grid, keep_out), self.job.mask, pose, self.job.charger)
+        floor = self.survey(grid, keep_out)
+        strokes = plan_round(floor, self.job.mask, pose, self.job.charger)
         self._swept_before = self.areas()[0]
         router = Router(self._robot, grid).amended(keep_out.edge, keep_out.edge[:0])
-        return Itinerary(strokes, router, self._robot.footprint.turning_radius)
+        return Itinerary(floor, strokes, router)
 
     def _largest_patch(self) -> float:
         if self.floor is None:

@@ -41,6 +41,8 @@ class Sweeper:
         self._area, self._charger = np.empty((0, 2)), settings.charger
         self._ledger = Ledger(settings.sweep_file, executor)
         self._rounds = Rounds(self._robot, job) if (job := self._ledger.load()) else None
+        if self._rounds and settings.map:
+            executor.submit(self._rounds.survey, settings.map, KeepOut())  # To say how far it had got.
         self._phase = Phase.PAUSED if job else Phase.IDLE  # A robot that has rebooted does not drive off unasked.
         self._text = SENTENCES[self._phase]
         self._shift: Shift | None = None
@@ -83,11 +85,10 @@ class Sweeper:
         return self._halt()
 
     def on_sweep_order(self, order: Order, now: float) -> Outbox:
-        has_job = self._phase != Phase.IDLE and not self._phase.is_over
         if order == Order.START:
             self._rounds = None
             self._ledger.discard()
-        elif not has_job or (order == Order.RESUME and self._phase in (Phase.SWEEPING, Phase.RETURNING)):
+        elif not self._phase.has_job or (order == Order.RESUME and self._phase in (Phase.SWEEPING, Phase.RETURNING)):
             return self._report(now)
         return self._enter({Order.PAUSE: Phase.PAUSED, Order.STOP: Phase.STOPPED}.get(order, Phase.SWEEPING), now)
 
