@@ -35,6 +35,9 @@ setup(
         "tqdm>=4.60",
         "transforms3d>=0.4",
     ],
-    extras_require={"train": ["gymnasium>=1.0", "matplotlib>=3.5", "stable-baselines3>=2.4", "torch>=2.3"]},
+    extras_require={
+        "peers": ["pyastar2d>=1.1", "pytorch-mppi>=0.9"],
+        "train": ["gymnasium>=1.0", "matplotlib>=3.5", "stable-baselines3>=2.4", "torch>=2.3"],
+    },
     entry_points={"console_scripts": ["lyapnav = lyapnav.cli.main:main"]},
 )

@@ -7,6 +7,7 @@ BENCHMARKS: tuple[str, ...] = (
     "trips",
     "barn",
     "crowd",
+    "speed",
     "sweep",
     "slam",
     "gazebo",

@@ -1,5 +1,6 @@
 """Training the policy with TD3."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from lyapnav.world.drive import Drive
 
 ROBOTS = 16  # simulated side by side
 STEPS_PER_UPDATE = 4
+JITTER = torch.tensor([0.03, 0.03, 0.05, 0.15, 0.25, 0.3])  # of each input, over which the action should change little
 
 
 def train_policy(drive: Drive, seed: int, updates: int) -> tuple[Network, list[tuple[int, float]]]:
@@ -38,8 +40,8 @@ def train_policy(drive: Drive, seed: int, updates: int) -> tuple[Network, list[t
         seed=seed,
         device="cpu",
     )
-    # Keep the actor off the flat ends of its tanh, where it would stop learning.
-    model.actor.mu[-2].register_forward_hook(_pull_inwards)
+    # The actor climbs this, and nothing else uses it.
+    model.critic.q1_forward = partial(_regularised, model.actor.mu, model.critic.q1_forward)  # type: ignore[method-assign]
     curve: list[tuple[int, float]] = []
     with tqdm(total=updates, desc="policy", unit="update") as bar:
 
@@ -54,7 +56,14 @@ def train_policy(drive: Drive, seed: int, updates: int) -> tuple[Network, list[t
     return to_network(model.actor.mu), curve
 
 
-def _pull_inwards(_module: torch.nn.Module, _inputs: Any, output: torch.Tensor) -> None:
-    if output.requires_grad:
-        excess = output.detach() - output.detach().clamp(-1.5, 1.5)
-        output.register_hook(lambda gradient: gradient + 0.02 * excess / len(output))
+def _regularised(
+    actor: torch.nn.Sequential, critic: Callable[..., torch.Tensor], inputs: torch.Tensor, action: torch.Tensor
+) -> torch.Tensor:
+    """The critic's value, less a price for steepness.
+
+    The wheels saturate, so the critic hardly minds an actor that flips between extremes; a real robot would shake.
+    The second term keeps the actor off the flat ends of its tanh, where it would stop learning.
+    """
+    nearby = actor[:-1](inputs + JITTER * torch.randn_like(inputs))
+    price = (nearby.tanh() - action) ** 2 + 0.01 * torch.relu(nearby.abs() - 1.5) ** 2
+    return critic(inputs, action) - price.sum(dim=1, keepdim=True)

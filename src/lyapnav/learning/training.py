@@ -23,7 +23,7 @@ class Recipe:
     seed: int = 0
     loss: str = "peak"
     splits: int = 1
-    policy_updates: int = 60_000
+    policy_updates: int = 40_000
     lyapunov_steps: int = 40_000
     transitions: int = 1_000_000  # to fit V on; a fifth as many again are held out
 
@@ -43,7 +43,7 @@ def train(robot: Robot, recipe: Recipe) -> tuple[Weights, bytes]:
         fits.append(fit(*parts, least_fall(robot.drive), recipe.loss, recipe.seed + split, recipe.lyapunov_steps))
         seconds.append(time.process_time() - began)
     record = {
-        "command": f"lyapnav train --robot {robot.name} --seed {recipe.seed} --loss {recipe.loss} --splits {recipe.splits}",
+        "command": f"lyapnav train --robot {robot.name} --seed {recipe.seed} --loss {recipe.loss}",
         **vars(recipe),
         "reward": rewards[-1][1] if rewards else None,
         "violations": [check.violations for _, check, _ in fits],

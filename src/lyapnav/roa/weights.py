@@ -31,7 +31,7 @@ class Weights:
 
 
 def trained_for(robot: Robot) -> dict[str, float]:
-    """All of a profile that the networks depend on. Delay is predicted away, and a round robot's size does not count."""
+    """All of a profile that the networks depend on. Delay is predicted away, and a round body's size is free."""
     hull = Hull.around(robot.footprint)
     numbers = {**robot.drive._asdict(), "swing_rate": hull.swing_rate, "swing_limit": hull.swing_limit}
     return {name: round(number, 4) for name, number in numbers.items() if name != "delay"}
@@ -70,6 +70,16 @@ def load_weights(robot: Robot) -> Weights:
             )
             misfit = f"{path} was trained for {change}"
     raise InputError(f"{misfit}; {cure}")
+
+
+def read_weights(path: Path, robot: Robot) -> Weights:
+    """The weights in one file, which must fit the robot's profile."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file")
+    weights, theirs = _read(path, "give a file that `lyapnav train` wrote")
+    if theirs != trained_for(robot):
+        raise InputError(f"{path} was not trained for {robot.name}; name its robot with --robot")
+    return weights
 
 
 def _candidates(robot: Robot) -> Iterator[Path]:

@@ -12,8 +12,6 @@ from lyapnav.world.messages import Goal, Outbox
 from lyapnav.world.settings import Settings
 from lyapnav.world.sweep import Order
 
-Listener = Callable[[Any, float], Outbox | None]
-
 
 class InlineExecutor(Executor):
     """Does slow work at once, since simulated time waits for it."""
@@ -40,11 +38,10 @@ class Lockstep:
         self._nodes = stack.nodes(settings)
         self.components = {node.name: node.build(settings, InlineExecutor()) for node in self._nodes}
         self._due = {node.name: 0.0 for node in self._nodes}
-        self._listeners: dict[str, list[Listener]] = defaultdict(list)
-        self._listeners["cmd_vel"].append(lambda velocity, _: simulator.command(velocity))
+        self._listeners: dict[str, list[str]] = defaultdict(list)
         for node in self._nodes:
             for topic in node.inputs:
-                self._listeners[topic].append(getattr(self.components[node.name], f"on_{topic}"))
+                self._listeners[topic].append(node.name)
         if settings.map is not None:
             self.publish({"map": settings.map})
 
@@ -57,8 +54,10 @@ class Lockstep:
             if self._tamper and (message := self._tamper(topic, message)) is None:
                 continue
             self.recording.hear(topic, message, now)
-            for listener in self._listeners[topic]:
-                queue.extend((listener(message, now) or {}).items())
+            if topic == "cmd_vel":
+                self.simulator.command(message)
+            for name in self._listeners[topic]:
+                queue.extend((getattr(self.components[name], f"on_{topic}")(message, now) or {}).items())
 
     def step(self) -> None:
         simulator = self.simulator
