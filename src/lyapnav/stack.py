@@ -6,10 +6,11 @@ if it has a period, `tick(now)`. Each returns the messages to publish, by topic,
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lyapnav.control.controller import Controller
+from lyapnav.control.gate import Gate
 from lyapnav.control.monitor import Monitor
 from lyapnav.mapping.slam import Slam
 from lyapnav.planning.planner import Planner
@@ -30,6 +31,9 @@ TOPICS: dict[str, type] = {
     "correction": messages.Correction,
     "initialpose": Pose,
     "bump": float,  # the bearing at which the bumper was pressed
+    # From the user to the monitor.
+    "estop": bool,
+    "teleop": messages.Velocity,  # or any other source to be guarded
     # Between the user and the planner.
     "goal": messages.Goal,
     "cancel": int,
@@ -60,7 +64,7 @@ TOPICS: dict[str, type] = {
     "cmd_vel": messages.Velocity,
     "status": messages.Status,
 }
-LATCHED = frozenset({"map", "route", "keepout", "speed_mask"})
+LATCHED = frozenset({"estop", "map", "route", "keepout", "speed_mask"})
 
 
 @dataclass(frozen=True)
@@ -132,13 +136,18 @@ CONTROLLER = Node(
 MONITOR = Node(
     "monitor",
     lambda settings, _: Monitor(settings),
-    inputs=("odom", "scan", "lease", "command"),
+    inputs=("odom", "scan", "estop", "teleop", "lease", "command"),
     outputs=("cmd_vel", "verdict", "status"),
     period=PERIOD / 2,
     process="monitor",
+)
+MONITOR_ALONE = replace(
+    MONITOR, build=lambda settings, _: Gate(settings), inputs=MONITOR.inputs[:4], outputs=("cmd_vel", "status")
 )
 
 
 def nodes(settings: Settings) -> list[Node]:
     """The nodes to run, in the order in which data flows."""
+    if settings.monitor_only:
+        return [MONITOR_ALONE]
     return [*([SLAM] if settings.slam else []), SWEEPER, PLANNER, REFINEMENT, CONTROLLER, MONITOR]

@@ -35,7 +35,7 @@ class Controller:
 
     def on_odom(self, odometry: messages.Odometry, now: float) -> None:
         if self._odometry.add(odometry):
-            self._chain = None
+            self._chain, self._sent = None, CommandLog()  # The clock may have been reset with it.
 
     def on_chain(self, chain: Chain, now: float) -> None:
         self._chain = chain

@@ -1,49 +1,106 @@
 """The braking guard, which uses no network: after this command, could the robot still stop in time?"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from lyapnav.world.drive import PERIOD, Drive, State, advance
+from lyapnav.world.drive import PERIOD, Drive, State, advance, follow
 from lyapnav.world.footprint import body_distance
-from lyapnav.world.geometry import norm, rotate
+from lyapnav.world.geometry import clamp, norm, rotate
 from lyapnav.world.jit import kernel
 
-MARGIN = 0.015  # m from every obstacle point, at rest
-MARGIN_TIME = 0.015  # s of travel added to that
-HOLD = 1.5 * PERIOD  # s that a command may stand before the monitor checks it again
-SWEEP_STEP = 0.015  # m that the body moves, at most, between two poses of a sweep
+MARGIN = 0.018  # m from every obstacle point, at rest
+UNSEEN_MARGIN = 0.02  # m from the centre of every unseen cell
+SLIP = 0.05  # the share by which the body's travel and turn may differ from what its wheels report
+HOLD = 1.5 * PERIOD  # s that a command may stand before a punctual monitor checks it again
+SWEEP_STEP = 0.01  # m that any part of the body moves, at most, between two poses of a sweep
+INSTANT = 1e3  # an acceleration that no base exceeds
+
+
+class Moment(NamedTuple):
+    """What is known of the robot's motion when a command is to be sent."""
+
+    state: State  # as odometry last gave it
+    since: float  # s, when that was
+    now: float  # s
+    sent: np.ndarray  # the rows of a CommandLog
+    hold: float  # s that the command may stand
 
 
 @kernel
-def sweep(state: State, v: float, w: float, drive: Drive, reach: float) -> np.ndarray:
-    """The poses, as (x, y, cos, sin), from `state` through the command (v, w) and a full stop."""
+def extremes(drive: Drive) -> list[Drive]:
+    """The bases at the corners of what a profile allows: any less delay, and any harder braking of speed or turn.
+
+    The slowest base travels farthest, but in a curve the others go where it does not.
+    """
+    speed, turn, acceleration, braking, spin, track, delay = drive
+    return [
+        Drive(speed, turn, gain, brake, spin_up, track, lag)
+        for lag in (delay, 0.0)
+        for gain, brake, spin_up in (
+            (acceleration, braking, spin),
+            (INSTANT, INSTANT, spin),
+            (acceleration, braking, INSTANT),
+        )
+    ]
+
+
+@kernel
+def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.ndarray:
+    """Rows of (x, y, cos, sin, doubt): the poses through the command (v, w) and a full stop, and their slip in m."""
+    start = moment.now + base.delay
+    state = follow(moment.state, moment.since, start, moment.sent, base)
     fastest = max(abs(state[3]), abs(v)) + max(abs(state[4]), abs(w)) * reach
-    steps = int(fastest * HOLD / SWEEP_STEP) + 1
-    poses = [(state[0], state[1], math.cos(state[2]), math.sin(state[2]))]
+    steps = int(max(fastest / SWEEP_STEP, 1 / PERIOD) * moment.hold) + 1
+    dt, doubt = moment.hold / steps, SLIP * (abs(state[3]) + abs(state[4]) * reach) * (start - moment.since)
+    poses = [(state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt)]
     while len(poses) <= steps or state[3] != 0 or state[4] != 0:
-        held = len(poses) <= steps
-        state = advance(state, v if held else 0.0, w if held else 0.0, HOLD / steps, drive)
-        poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2])))
+        held, before = len(poses) <= steps, state
+        state = advance(state, v if held else 0.0, w if held else 0.0, dt, base)
+        doubt += SLIP * (norm(state[0] - before[0], state[1] - before[1]) + abs(state[2] - before[2]) * reach)
+        poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt))
     return np.array(poses)
 
 
 @kernel
-def _gap(
-    poses: np.ndarray, x: float, y: float, vertices: np.ndarray, radius: float, reach: float, limit: float
-) -> float:
-    """How near, up to `limit`, the swept body comes to a point."""
-    for i in range(len(poses)):
-        dx, dy = x - poses[i, 0], y - poses[i, 1]
-        if dx * dx + dy * dy < max(reach + radius + limit, 0.0) ** 2:
-            ahead, left = rotate(dx, dy, poses[i, 2], -poses[i, 3])
-            limit = min(limit, body_distance(ahead, left, vertices, radius))
+def _gap(poses: np.ndarray, x: float, y: float, vertices: np.ndarray, radius: float, limit: float) -> float:
+    """How near, up to `limit`, the swept body may come to a point."""
+    i = 0
+    while i < len(poses):
+        ahead, left = rotate(x - poses[i, 0], y - poses[i, 1], poses[i, 2], -poses[i, 3])
+        gap = body_distance(ahead, left, vertices, radius) - poses[i, 4]
+        limit = min(limit, gap)
+        i += 1 + int((gap - limit) / (SWEEP_STEP * (1 + SLIP)))  # No pose that is skipped can be nearer.
     return limit
 
 
 @kernel
+def _is_safe(
+    moment: Moment, v: float, w: float, base: Drive, points: np.ndarray, vertices: np.ndarray, radius: float
+) -> bool:
+    """Rows of `points` are (x, y, margin)."""
+    reach = math.sqrt((vertices**2).sum(axis=1).max())
+    poses = sweep(moment, v, w, base, reach)
+    middle, close = poses[len(poses) // 2], []
+    horizon = reach + radius + poses[-1, 4] + SWEEP_STEP * (len(poses) // 2)
+    for i in range(len(points)):
+        x, y, margin = points[i, 0], points[i, 1], points[i, 2]
+        if norm(x - middle[0], y - middle[1]) > horizon + margin:
+            continue
+        gap = _gap(poses, x, y, vertices, radius, margin)
+        if gap < margin:
+            close.append((x, y, gap))
+    braking = sweep(moment, 0.0, 0.0, base, reach) if len(close) else poses
+    for x, y, gap in close:  # noqa: SIM110 - numba compiles no generators
+        if _gap(braking, x, y, vertices, radius, gap + 1.0) > gap + 1e-7:
+            return False
+    return True
+
+
+@kernel
 def nearest_safe(
-    state: State,
+    moment: Moment,
     v: float,
     w: float,
     obstacles: np.ndarray,
@@ -52,26 +109,21 @@ def nearest_safe(
     vertices: np.ndarray,
     radius: float,
 ) -> tuple[float, float]:
-    """The command (v, w) if it is safe from `state`, the state in which it takes hold; else the nearest that is.
+    """The command (v, w) if it is safe on every base that the profile allows; else the nearest that is.
 
-    Safe means that the body keeps its margin from `obstacles` and stays off `unseen`, and that it gets no nearer than
-    it must to points that braking at once would not keep so far away. Braking itself is therefore always safe.
+    Safe means that the body keeps its margin from `obstacles` and `unseen`, and that it gets no nearer than it must to
+    points that braking at once would not keep so far away. Braking itself is therefore always safe.
     """
-    reach = math.sqrt((vertices**2).sum(axis=1).max())
-    braking = sweep(state, 0.0, 0.0, drive, reach)
-    speed = abs(state[3]) + drive.acceleration * HOLD
-    margin = MARGIN + MARGIN_TIME * speed
-    horizon = reach + radius + margin + speed * (HOLD + speed / (2 * drive.braking)) + SWEEP_STEP
-    limits = []
-    for points, wanted in ((obstacles, margin), (unseen, 0.0)):
-        for i in range(len(points)):
-            x, y = points[i, 0], points[i, 1]
-            if norm(x - state[0], y - state[1]) < horizon:
-                limits.append((x, y, _gap(braking, x, y, vertices, radius, reach, wanted) - 1e-7))
-    for v_next, w_next in _alternatives(state, v, w, drive):
-        poses = sweep(state, v_next, w_next, drive, reach)
-        for x, y, limit in limits:
-            if _gap(poses, x, y, vertices, radius, reach, limit) < limit:
+    points = np.full((len(obstacles) + len(unseen), 3), UNSEEN_MARGIN)
+    for i in range(len(points)):
+        point = obstacles[i] if i < len(obstacles) else unseen[i - len(obstacles)]
+        points[i, 0], points[i, 1] = point[0], point[1]
+    points[: len(obstacles), 2] = MARGIN
+    state = follow(moment.state, moment.since, moment.now + drive.delay, moment.sent, drive)
+    bases = extremes(drive)
+    for _, v_next, w_next in _alternatives(state, v, w, drive):
+        for base in bases:
+            if not _is_safe(moment, v_next, w_next, base, points, vertices, radius):
                 break
         else:
             return v_next, w_next
@@ -79,16 +131,24 @@ def nearest_safe(
 
 
 @kernel
-def _alternatives(state: State, v: float, w: float, drive: Drive) -> list[tuple[float, float]]:
+def _alternatives(state: State, v: float, w: float, drive: Drive) -> list[tuple[float, float, float]]:
     """The command, then others that the wheels can reach in a period, nearest first. None is faster than asked."""
-    v_reached, w_reached = advance(state, v, w, PERIOD, drive)[3:]
-    v_braked = advance(state, 0.0, 0.0, HOLD, drive)[3]
-    dw = drive.turn_acceleration * PERIOD
-    turns = (w_reached, state[4], state[4] - dw, state[4] - dw / 2, state[4] + dw / 2, state[4] + dw)
-    options = [
-        (norm(v_next - v_reached, (w_next - w_reached) * drive.track / 2), v_next, w_next)
-        for v_next in np.linspace(v_reached, v_braked, 4)
-        for w_next in turns
-        if abs(w_next) <= drive.max_turn_rate
-    ]
-    return [(v, w)] + [(v_next, w_next) for _, v_next, w_next in sorted(options)]
+    slowest = clamp(advance(state, 0.0, 0.0, HOLD, drive)[3], min(v, 0.0), max(v, 0.0))
+    turn, dw = advance(state, v, w, PERIOD, drive)[4], drive.turn_acceleration * PERIOD
+    turns = (
+        turn,
+        turn / 2,
+        turn / 4,
+        turn / 10,
+        state[4],
+        state[4] - dw,
+        state[4] - dw / 2,
+        state[4] + dw / 2,
+        state[4] + dw,
+    )
+    options = [(-1.0, v, w)]
+    for speed in (v, (2 * v + slowest) / 3, (v + 2 * slowest) / 3, slowest):
+        for rate in turns:
+            if abs(rate) <= drive.max_turn_rate and abs(rate - state[4]) <= 1.001 * dw:
+                options.append((norm(speed - v, (rate - turn) * drive.track / 2), speed, rate))
+    return sorted(options)

@@ -11,6 +11,7 @@ from lyapnav.world.scan import View, seen_beyond
 
 CELL = 0.04  # m
 ESCAPE = 0.06  # m beyond the turning circle that a robot that has just started may enter blind
+FAR = 2.4  # m out to which a robot that turns to look past its own posts notes the floor
 
 
 class SeenFloor:
@@ -18,21 +19,26 @@ class SeenFloor:
 
     def __init__(self, footprint: Footprint, reach: float) -> None:
         self._footprint, self._reach = footprint, reach
-        self._first_circle = footprint.turning_radius + ESCAPE
-        side = 2 ** math.ceil(math.log2(2 * (reach + 1.0) / CELL))
+        side = 2 ** math.ceil(math.log2(2 * max(reach + 1.0, FAR) / CELL))
         self._slots = np.zeros((side, side), np.int64)
-        self._is_new = True
 
     def clear(self) -> None:
         self._slots[:] = 0
-        self._is_new = True
 
-    def update(self, view: View, body: Pose) -> np.ndarray:
+    def is_new_at(self, body: Pose) -> bool:
+        """Whether the robot has just started here, rather than driven here."""
+        return not _is_seen(self._slots, round(body.x / CELL), round(body.y / CELL))
+
+    def first_circle(self, view: View, body: Pose) -> float:
+        """The radius within which a robot that has just started takes the floor on trust."""
+        blind = view.blind + math.hypot(view.x - body.x, view.y - body.y)
+        return max(self._footprint.turning_radius + ESCAPE, blind + CELL)
+
+    def update(self, view: View, body: Pose, far: bool = False) -> np.ndarray:
         """Take in a scan. Returns the (N, 2) centres of unseen cells that border on seen ones."""
-        blind = max(self._first_circle, view.blind + math.hypot(view.x - body.x, view.y - body.y) + CELL)
-        pose, trusted = (float(body.x), float(body.y), float(body.yaw)), blind if self._is_new else 0.0
-        self._is_new = False
-        return _update(self._slots, view, pose, self._reach, trusted, *self._footprint)
+        pose = float(body.x), float(body.y), float(body.yaw)
+        trusted = self.first_circle(view, body) if self.is_new_at(body) else 0.0
+        return _update(self._slots, view, pose, max(self._reach, far * FAR), trusted, *self._footprint)
 
 
 @kernel

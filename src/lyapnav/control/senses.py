@@ -1,88 +1,96 @@
 """The monitor's own picture of the robot's surroundings, in odom, and whether it can be trusted."""
 
-import math
-
 import numpy as np
 
+from lyapnav.control import blind
 from lyapnav.control.seen import SeenFloor
+from lyapnav.control.watchdog import Fault, Lag, Watchdog
 from lyapnav.world import odometry
-from lyapnav.world.drive import stopping_distance
+from lyapnav.world.drive import PERIOD, stopping_distance
+from lyapnav.world.geometry import Pose
 from lyapnav.world.memory import ObstacleMemory
 from lyapnav.world.messages import Odometry, Reason, Scan
 from lyapnav.world.robot import Robot
-from lyapnav.world.scan import ScanFilter
+from lyapnav.world.scan import ScanFilter, View
 
-Fault = tuple[Reason, str]
-
-
-class Watchdog:
-    """Whether one input is fresh."""
-
-    def __init__(self, topic: str, reason: Reason, timeout: float) -> None:
-        self._topic, self._reason, self._timeout = topic, reason, timeout
-        self.reset()
-
-    def reset(self) -> None:
-        self._fed = self._stamp = -math.inf
-        self._complaint = ""
-
-    def accepts(self, stamp: float, now: float) -> bool:
-        if not -odometry.CLOCK_SLACK <= now - stamp <= self._timeout:
-            cure = "synchronise the clocks and check use_sim_time"
-            return self.refuse(f"its stamps are {stamp - now:+.2f} s from this computer's clock; {cure}")
-        return stamp != self._stamp or self.refuse("it repeats an old stamp; restart its driver")
-
-    def refuse(self, complaint: str) -> bool:
-        self._complaint = complaint
-        return False
-
-    def feed(self, stamp: float, now: float) -> None:
-        self._fed, self._stamp, self._complaint = now, stamp, ""
-
-    def fault(self, now: float) -> Fault | None:
-        if 0 <= now - self._fed < self._timeout:
-            return None
-        cause = self._complaint or "nothing arrives on it; check its driver"
-        return self._reason, f"Standing still because `{self._topic}` is stale: {cause}."
+SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
+STILL = 0.03  # m of motion that must change a live lidar's ranges
+CROWD = 30  # obstacle points that cannot all vanish from one scan to the next
 
 
 class Senses:
     def __init__(self, robot: Robot) -> None:
-        drive = robot.drive
+        drive, self._robot = robot.drive, robot
         reach = robot.footprint.turning_radius + stopping_distance(drive) + drive.max_speed * robot.scan_timeout + 0.1
         self.odometry = odometry.OdometryTrail(drive)
         self.memory = ObstacleMemory(reach + 0.2, reach + 0.5)
         self.unseen = np.empty((0, 2))
+        self.lag = Lag()  # of either input, beyond what is normal for it
+        self.sweep_time = 0.0  # s by which a range may be older than its scan's stamp
         self._floor = SeenFloor(robot.footprint, reach)
-        self._footprint = robot.footprint
         self._filter = ScanFilter(robot)
+        self._hidden = blind.HiddenSectors()
         self._odom_dog = Watchdog("odom", Reason.STALE_ODOMETRY, odometry.TIMEOUT)
         self._scan_dog = Watchdog("scan", Reason.STALE_SCAN, robot.scan_timeout)
+        self._last: tuple[Scan, View] | None = None
 
     def add_odometry(self, message: Odometry, now: float) -> None:
         if not self._odom_dog.accepts(message.stamp, now):
             return
         if self.odometry.add(message):
-            self.memory.clear()
+            # What lies in the blind zone could never be seen again, so it moves to the new frame.
+            self.memory.move(self.odometry.jump)
             self._floor.clear()
-            self._scan_dog.reset()
-            self._scan_dog.refuse("odometry jumped, so a new scan is needed")
+            self._scan_dog.starve("odometry jumped, so a new scan is needed")
         if self.odometry.latest is message:
             self._odom_dog.feed(message.stamp, now)
+            self.lag.note(now - message.stamp - PERIOD, now)
         else:
-            self._odom_dog.refuse("it holds values that are not numbers; restart the base")
+            self._odom_dog.refuse("it holds values that no robot could have; restart the base")
 
-    def add_scan(self, scan: Scan, now: float) -> None:
-        if not self._scan_dog.accepts(scan.stamp, now) or (pose := self.odometry.pose_at(scan.stamp)) is None:
-            return
+    def add_scan(self, scan: Scan, now: float) -> str | None:
+        """Returns any news of hidden sectors."""
+        if not self._scan_dog.accepts(scan.stamp, now):
+            return None
+        if (pose := self.odometry.pose_at(min(scan.stamp, now))) is None:
+            self._scan_dog.refuse("no odometry has a stamp near its own; synchronise the clocks")
+            return None
         view = self._filter.view(scan, pose)
-        if not view.free.any():
-            self._scan_dog.refuse("its ranges are all invalid; check the lidar")
-            return
-        self.memory.drop_under(pose, self._footprint)
-        self.memory.update(view, now)
-        self.unseen = self._floor.update(view, pose)
+        if complaint := self._complaint(scan, view):
+            self._scan_dog.refuse(complaint)
+            return None
+        self._take_in(scan, view, pose, now)
+        self._last = scan, view
         self._scan_dog.feed(scan.stamp, now)
+        self.lag.note(now - scan.stamp - 1 / self._robot.lidar.rate - PERIOD, now)
+        return self._hidden.news(view, pose, now)
 
     def fault(self, now: float) -> Fault | None:
         return self._odom_dog.fault(now) or self._scan_dog.fault(now)
+
+    def _complaint(self, scan: Scan, view: View) -> str | None:
+        """The ways in which a dead lidar's driver keeps publishing."""
+        if not view.free.any():
+            return "its ranges or angles are all invalid; check the lidar"
+        if self._last is None:
+            return None
+        before, seen = self._last
+        if not len(view.points):
+            return "all its returns vanished at once; check the lidar" if len(seen.points) > CROWD else None
+        moved = abs(complex(view.x - seen.x, view.y - seen.y)) > STILL
+        if moved and scan.ranges.tobytes() == before.ranges.tobytes():
+            return "its ranges have frozen; restart its driver"
+        return None
+
+    def _take_in(self, scan: Scan, view: View, pose: Pose, now: float) -> None:
+        latest = self.odometry.latest
+        assert latest is not None
+        self.sweep_time = min(scan.duration, 1 / self._robot.lidar.rate) if scan.duration > 0 else 0.0
+        # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
+        self.memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
+        self.memory.drop_under(pose, self._robot.footprint)
+        if self._floor.is_new_at(pose):
+            near = 1.3 * self._floor.first_circle(view, pose)
+            self.memory.add(blind.bridges(view, scan.ranges, pose, self._robot.footprint, near), now)
+        is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
+        self.unseen = self._floor.update(view, pose, far=is_peering)

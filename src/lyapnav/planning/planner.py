@@ -6,7 +6,8 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from lyapnav.planning.atlas import Atlas, Found
-from lyapnav.planning.felt import Felt
+from lyapnav.planning.felt import GUESS, LIFETIME, Felt
+from lyapnav.planning.pulse import Pulse
 from lyapnav.planning.routing import NoRoute, Point
 from lyapnav.planning.trip import Trip
 from lyapnav.world import messages
@@ -19,6 +20,8 @@ from lyapnav.world.zones import KeepOut
 
 WAIT_FOR_POSE = 3.0  # s
 NOT_LOCALISED = "The robot is not localised; give it an initial pose, and check odom and the map -> odom transform."
+HELD = Status("planner", Reason.HELD, "The goal is on hold until the robot may drive again.")
+JUMPED = Status("planner", Reason.NOT_LOCALISED, "The robot's pose has jumped; waiting for it to settle.")
 
 
 class Planner:
@@ -34,17 +37,20 @@ class Planner:
         self._revision = self._replans = 0
         self._felt = Felt(settings.robot.footprint)
         self._paused = False
-        self._last_tick = self._driven = -math.inf
+        self._pulse = Pulse(settings.robot)
+        self._last_tick = -math.inf
 
     def on_map(self, grid: Grid, now: float) -> None:
         self._map = grid
 
     def on_odom(self, odometry: messages.Odometry, now: float) -> None:
         if self._locator.add(odometry):
+            self._pulse.jumped = now
             self._void_route()
 
     def on_correction(self, correction: messages.Correction, now: float) -> None:
         if self._locator.correct(correction):
+            self._pulse.jumped = now
             self._void_route()
 
     def on_obstacles(self, obstacles: messages.Obstacles, now: float) -> None:
@@ -64,14 +70,16 @@ class Planner:
 
     def on_bump(self, bearing: float, now: float) -> Outbox | None:
         pose = self._locator.pose
-        return self._feel(pose, bearing, now) if pose else None
+        return self._feel(pose, bearing, now, LIFETIME) if pose else None
 
     def on_verdict(self, verdict: messages.Verdict, now: float) -> None:
-        self._driven = now
+        self._pulse.judged = now
 
     def on_progress(self, progress: messages.Progress, now: float) -> None:
         if self._trip:
             self._trip.note(progress, now)
+            if self._trip.progress is progress:
+                self._pulse.refined = now
 
     def on_goal(self, goal: messages.Goal, now: float) -> Outbox:
         if not goal.poses or not all(
@@ -103,28 +111,41 @@ class Planner:
     def tick(self, now: float) -> Outbox | None:
         elapsed, self._last_tick = now - self._last_tick, now
         trip, pose = self._trip, self._locator.pose
+        if elapsed < 0:
+            self._pulse.reset()
         if trip is None:
             return None
         if elapsed < 0:
             return self._finish(Reason.CLOCK_RESET, "The clock jumped back; send the goal again.", now)
         if pose is None:
-            return self._finish(Reason.NOT_LOCALISED, NOT_LOCALISED, now) if now - trip.since > WAIT_FOR_POSE else None
+            if now - trip.since > WAIT_FOR_POSE:
+                return self._finish(Reason.NOT_LOCALISED, NOT_LOCALISED, now)
+            return {"lease": Lease(now, NO_GOAL, Reason.NOT_LOCALISED)}
         if self._paused:
+            return _wait(trip, Status("planner", Reason.PAUSED, "Paused until resumed."), now)
+        if self._pulse.is_settling(now):
+            return _wait(trip, JUMPED, now)
+        if self._pulse.is_held(now):
             trip.hold(now)
-            return {"lease": Lease(now, NO_GOAL), "status": Status("planner", Reason.PAUSED, "Paused until resumed.")}
         trip.move_to(pose, now)
         if trip.is_reached(pose, self._locator.is_at_rest):
             return self._finish(Reason.REACHED, "The robot is at its goal.", now)
         if trip.is_hopeless(now):
             return self._give_up(trip, now)
         try:
-            return {"lease": Lease(now, trip.goal.id), **self._plan(trip, pose, now), **self._report(trip, pose)}
+            outbox = self._plan(trip, pose, now)
         except NoRoute as error:
+            if trip.route and trip.goal.route is None and self._pulse.doubts_pose(now):
+                trip.is_void = True
+                return _wait(trip, JUMPED, now)
             return self._finish(error.reason, str(error), now)
+        lease = Lease(now, trip.goal.id, self._pulse.reason(trip.progress, now))
+        return {"lease": lease, **outbox, **self._report(trip, pose, now)}
 
     def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
-        if trip.has_stalled(pose, now) and now - self._driven < WAIT_FOR_POSE:
-            return self._feel(pose, 0.0, now)
+        if trip.has_stalled(pose, now):
+            return self._feel(pose, 0.0, now, GUESS)
+        trip.is_void |= self._pulse.has_lost_route(trip.route is None or self._search is not None, now)
         if trip.goal.route is not None:
             return self._keep_to(trip, trip.goal.route, now)
         if self._search is None and trip.wants_search(now):
@@ -148,18 +169,20 @@ class Planner:
             raise NoRoute(Reason.BLOCKED, "Something is in the way of the route that was given.")
         return {}
 
-    def _feel(self, pose: Pose, bearing: float, now: float) -> Outbox:
+    def _feel(self, pose: Pose, bearing: float, now: float, lifetime: float) -> Outbox:
         """Something that the lidar does not show is in the way: go round it."""
-        self._felt.add(pose, bearing, now)
+        self._felt.add(pose, bearing, now, lifetime)
         if self._trip:
             self._trip.is_void = True
         return {"felt": messages.Obstacles(self._felt.sightings(now))}
 
-    def _report(self, trip: Trip, pose: Pose) -> Outbox:
+    def _report(self, trip: Trip, pose: Pose, now: float) -> Outbox:
         if trip.progress is None:
             return {}
         feedback = messages.Feedback(trip.goal.id, pose, trip.progress.remaining, len(trip.poses_ahead), self._replans)
-        if trip.progress.blocked and not trip.is_clear:
+        if self._pulse.is_held(now):
+            status = HELD
+        elif trip.progress.blocked and not trip.is_clear:
             status = Status("planner", Reason.BLOCKED, "Something bars every way to the goal; waiting for it to move.")
         else:
             status = Status("planner", Reason.DRIVING, "Following the route to the goal.")
@@ -184,3 +207,8 @@ class Planner:
             "result": Result(trip.goal.id, reason, text),
             "status": Status("planner", reason, text),
         }
+
+
+def _wait(trip: Trip, status: Status, now: float) -> Outbox:
+    trip.hold(now)
+    return {"lease": Lease(now, NO_GOAL, status.reason), "status": status}

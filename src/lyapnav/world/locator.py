@@ -3,7 +3,7 @@
 import math
 
 from lyapnav.world.geometry import Pose, wrap
-from lyapnav.world.messages import Correction
+from lyapnav.world.messages import Correction, Odometry
 from lyapnav.world.odometry import OdometryTrail
 
 # A correction that moves the robot more than this voids what was placed with the last one.
@@ -18,6 +18,13 @@ class Locator(OdometryTrail):
     @property
     def pose(self) -> Pose | None:
         return self.correction.compose(self.latest.pose) if self.correction and self.latest else None
+
+    def add(self, odometry: Odometry) -> bool:
+        """When odometry jumps, the robot stays where it is in the map until localisation says otherwise."""
+        jumped = super().add(odometry)
+        if jumped and self.correction:
+            self.correction = self.correction.compose(self.jump.inverse())
+        return jumped
 
     def correct(self, correction: Correction) -> bool:
         """Returns whether the robot's pose in the map jumped."""

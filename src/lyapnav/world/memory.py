@@ -16,6 +16,8 @@ LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN 
 KEPT_WITHIN = 1.0  # m
 SKIN = 0.006  # m around the body that counts as under it
 TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
+LONE_FOR = 1.0  # s that a return from a single beam lasts, though later beams miss it
+LONE_WITHIN = 2.0  # m
 
 
 class ObstacleMemory:
@@ -26,10 +28,20 @@ class ObstacleMemory:
 
     def clear(self) -> None:
         self.points = np.empty((0, 2))
-        self._stamps = np.empty(0)
+        self._stamps = np.empty((0, 2))  # when each was seen, and until when no scan may erase it
 
-    def update(self, view: View, now: float) -> None:
-        self.points, self._stamps = _merge(self.points, self._stamps, view, float(now), self._sight, self._radius)
+    def update(self, view: View, now: float, erase: bool = True) -> None:
+        """Without `erase`, the scan only adds."""
+        bounds = self._sight, self._radius
+        self.points, self._stamps = _merge(self.points, self._stamps, view, float(now), *bounds, erase)
+
+    def add(self, points: np.ndarray, now: float) -> None:
+        self.points = np.vstack([self.points, points])
+        self._stamps = np.vstack([self._stamps, np.full((len(points), 2), now)])
+
+    def move(self, frame: Pose) -> None:
+        """Carry the points over into another frame, from which the present one is seen as `frame`."""
+        self.points = frame.apply(self.points)
 
     def drop_under(self, body: Pose, footprint: Footprint) -> None:
         """Nothing solid is where the robot stands. What brushed past it would stay in the blind zone for ever."""
@@ -49,27 +61,42 @@ def _off_body(points: np.ndarray, x: float, y: float, yaw: float, vertices: np.n
 
 @kernel
 def _merge(
-    old: np.ndarray, old_stamps: np.ndarray, view: View, now: float, sight: float, radius: float
+    old: np.ndarray, old_stamps: np.ndarray, view: View, now: float, sight: float, radius: float, erase: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     size = len(old) + len(view.points)
-    points, stamps, count = np.empty((size, 2)), np.empty(size), 0
+    points, stamps, count = np.empty((size, 2)), np.empty((size, 2)), 0
     taken = np.full(4 * size + 1, -1)
     for i in range(len(view.points)):
         x, y = view.points[i, 0], view.points[i, 1]
         if norm(x - view.x, y - view.y) <= sight:
             _claim(taken, x, y)
-            points[count, 0], points[count, 1], stamps[count] = x, y, now
+            points[count, 0], points[count, 1] = x, y
+            stamps[count, 0], stamps[count, 1] = now, now + LONE_FOR if _is_lone(view, x, y) else now
             count += 1
     for i in range(len(old)):
         x, y = old[i, 0], old[i, 1]
         distance = norm(x - view.x, y - view.y)
-        expired = distance > radius or (distance > KEPT_WITHIN and now - old_stamps[i] > LIFETIME)
+        expired = distance > radius or (distance > KEPT_WITHIN and now - old_stamps[i, 0] > LIFETIME)
         # At the edge of the blind zone, noise decides whether a surface gives a return.
-        in_view = view.blind + TOLERANCE < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
+        beyond = seen_beyond(view, x, y) if erase and view.blind + TOLERANCE < distance < sight else -math.inf
+        in_view = beyond > -TOLERANCE and not now < old_stamps[i, 1]
         if not expired and not in_view and _claim(taken, x, y):
-            points[count, 0], points[count, 1], stamps[count] = x, y, old_stamps[i]
+            points[count, 0], points[count, 1] = x, y
+            stamps[count, 0], stamps[count, 1] = old_stamps[i, 0], old_stamps[i, 1]
             count += 1
     return points[:count], stamps[:count]
+
+
+@kernel
+def _is_lone(view: View, x: float, y: float) -> bool:
+    """Whether the beams on both sides of a near return pass it by. So thin a thing may slip between the next scan's."""
+    if norm(x - view.x, y - view.y) > LONE_WITHIN:
+        return False
+    for side in (-1.5, 1.5):
+        dx, dy = rotate(x - view.x, y - view.y, math.cos(side * view.increment), math.sin(side * view.increment))
+        if -math.inf < seen_beyond(view, view.x + dx, view.y + dy) < 4 * TOLERANCE:
+            return False
+    return True
 
 
 @kernel

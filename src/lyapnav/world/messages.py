@@ -48,6 +48,9 @@ class Reason(IntEnum):
     PREEMPTED = 4
     PAUSED = 5
     PLANNING = 6
+    TELEOP = 7
+    HELD = 8
+    HIDDEN_SECTORS = 9
     BAD_GOAL = 10
     START_OFF_MAP = 11
     GOAL_OFF_MAP = 12
@@ -62,11 +65,13 @@ class Reason(IntEnum):
     ROA_EXIT = 21
     V_GROWS = 22
     GUARD = 23
+    NO_MOTION = 24
     STALE_SCAN = 30
     STALE_ODOMETRY = 31
     STALE_COMMAND = 32
     LEASE_EXPIRED = 33
     EMERGENCY_STOP = 34
+    STALE_CHAIN = 35
 
 
 class Mode(IntEnum):
@@ -90,6 +95,7 @@ class Scan:
     range_min: float
     range_max: float
     mount: Pose  # the lidar in the body frame
+    duration: float = 0.0  # s from the first range to the last
 
 
 @dataclass(frozen=True)
@@ -147,6 +153,7 @@ class Lease:
 
     stamp: float
     goal_id: int
+    reason: Reason = Reason.IDLE  # what the monitor should say if the robot has nowhere to drive
 
 
 @dataclass(frozen=True, eq=False)

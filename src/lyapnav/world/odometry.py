@@ -4,11 +4,12 @@ import math
 from collections import deque
 
 from lyapnav.world.drive import CommandLog, Drive, State, follow
-from lyapnav.world.geometry import Pose, wrap
+from lyapnav.world.geometry import Pose, clamp, wrap
 from lyapnav.world.messages import Odometry
 
 TIMEOUT = 0.3  # s after which odometry is stale
 CLOCK_SLACK = 0.15  # s by which a sensor's clock may differ from ours
+FARTHEST = 1e10  # m; beyond it a float cannot hold a position finely enough
 
 
 class OdometryTrail:
@@ -16,6 +17,7 @@ class OdometryTrail:
 
     def __init__(self, drive: Drive) -> None:
         self._drive = drive
+        self.jump = Pose()  # the odom frame before its latest jump, as seen from the one after
         self._trail: deque[Odometry] = deque(maxlen=128)
 
     @property
@@ -28,13 +30,24 @@ class OdometryTrail:
 
     def add(self, odometry: Odometry) -> bool:
         """Returns whether the odom frame jumped, which voids everything remembered in it."""
-        if not math.isfinite(sum(odometry.pose) + odometry.v + odometry.w + odometry.stamp):
+        if not self._is_possible(odometry):
             return False
         jumped = bool(self._trail) and not self._could_follow(self._trail[-1], odometry)
         if jumped:
+            before = self._trail[-1]
+            expected = _coast(before, clamp(odometry.stamp - before.stamp, 0.0, TIMEOUT))
+            self.jump = odometry.pose.compose(expected.inverse())
             self._trail.clear()
         self._trail.append(odometry)
         return jumped
+
+    def _is_possible(self, odometry: Odometry) -> bool:
+        return (
+            sum(map(abs, odometry.pose)) < FARTHEST
+            and math.isfinite(odometry.stamp)
+            and abs(odometry.v) < 2 * self._drive.max_speed + 0.5
+            and abs(odometry.w) < 2 * self._drive.max_turn_rate + 2.0
+        )
 
     def _could_follow(self, before: Odometry, after: Odometry) -> bool:
         dt = after.stamp - before.stamp
@@ -52,14 +65,22 @@ class OdometryTrail:
             if nearest is not None and abs(odometry.stamp - stamp) > abs(nearest.stamp - stamp):
                 break
             nearest = odometry
-        if nearest is None or abs(dt := stamp - nearest.stamp) > TIMEOUT:
+        if nearest is None or not abs(stamp - nearest.stamp) <= TIMEOUT:
             return None
-        step, turn = nearest.v * dt, nearest.w * dt
-        return nearest.pose.compose(Pose(step * math.cos(turn / 2), step * math.sin(turn / 2), turn))
+        return _coast(nearest, stamp - nearest.stamp)
+
+    def measured(self, now: float) -> tuple[State, float]:
+        """The latest state, and when the robot was in it."""
+        latest = self._trail[-1]
+        x, y, yaw = latest.pose
+        state = float(x), float(y), float(yaw), float(latest.v), float(latest.w)
+        return state, float(min(max(latest.stamp, now - 2 * TIMEOUT), now))
 
     def predict(self, now: float, commands: CommandLog) -> State:
         """The state at which a command sent `now` reaches the wheels."""
-        latest = self._trail[-1]
-        since = min(max(latest.stamp, now - TIMEOUT), now)
-        state = (*latest.pose, latest.v, latest.w)
-        return follow(state, since, now + self._drive.delay, commands.rows, self._drive)
+        return follow(*self.measured(now), now + self._drive.delay, commands.rows, self._drive)
+
+
+def _coast(odometry: Odometry, dt: float) -> Pose:
+    step, turn = odometry.v * dt, odometry.w * dt
+    return odometry.pose.compose(Pose(step * math.cos(turn / 2), step * math.sin(turn / 2), turn))

@@ -25,7 +25,7 @@ def rehearse(component: Any, robot: Robot) -> None:
         "chain": messages.Chain(0.0, 1, subgoals, True, 0.0),
         "command": messages.Command(0.0, 1, 0.1, 0.0, messages.Mode.ADVANCE, 0.5, 0.0, 0.0, 0.2),
     }
-    for topic, message in 2 * list(script.items()):
+    for topic, message in [*script.items(), *script.items(), ("teleop", messages.Velocity(0.0, 0.0))]:
         if hasattr(component, f"on_{topic}"):
             getattr(component, f"on_{topic}")(message, 0.0)
     if hasattr(component, "tick"):

@@ -18,6 +18,7 @@ class Settings:
     planner: str = "astar"
     max_speed: float = math.inf  # m/s, below the profile's
     guard: bool = True  # off only for experiments in simulation
+    monitor_only: bool = False  # only guard the velocities on `teleop`; this needs no weights
     charger: Pose | None = None  # where a sweep ends; by default, where it starts
     sweep_file: Path | None = None  # keeps a sweep's progress across restarts
 
