@@ -6,9 +6,11 @@ import numpy as np
 
 from lyapnav.world.geometry import clamp, norm
 from lyapnav.world.jit import kernel
+from lyapnav.world.memory import within
 
 SPACING = 0.04  # m between subgoals
 GAIN = 30.0  # 1/m; the curvature that a repulsion coefficient of 1 holds against the tension
+BLOCK = 12  # subgoals that share one search for the points near them
 MAX_SHIFT = 0.03  # m in one iteration, so that the band cannot hop over a chair leg
 
 
@@ -47,12 +49,21 @@ def heading(band: np.ndarray, i: int) -> tuple[float, float]:
 
 
 @kernel
-def repulsion(band: np.ndarray, points: np.ndarray, half_width: float, comfort: float) -> np.ndarray:
+def around(block: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:
+    """The few of (N, 2) `points` that may lie within `reach` of a block of subgoals."""
+    return within(points, block.x.min() - reach, block.y.min() - reach, block.x.max() + reach, block.y.max() + reach)
+
+
+@kernel
+def repulsion(band: np.ndarray, obstacles: np.ndarray, half_width: float, comfort: float) -> np.ndarray:
     """For each subgoal, k_re in [-1, 1] (positive to the left) from the nearest point on each side, and its slope."""
     coefficients = np.zeros((len(band), 2))
+    points, nearest, sideways = obstacles, np.empty(2), np.empty(2)
     for i in range(len(band)):
+        if i % BLOCK == 0:
+            points = around(band[i : i + BLOCK], obstacles, half_width + comfort)
         cos, sin = heading(band, i)
-        nearest, sideways = np.full(2, (half_width + comfort) ** 2), np.zeros(2)
+        nearest[:], sideways[:] = (half_width + comfort) ** 2, 0.0
         for k in range(len(points)):
             dx, dy = band[i].x - points[k, 0], band[i].y - points[k, 1]
             square = dx * dx + dy * dy

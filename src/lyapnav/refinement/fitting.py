@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lyapnav.refinement.band import SPACING, heading
+from lyapnav.refinement.band import BLOCK, SPACING, around, heading
 from lyapnav.roa.region import MIN_LEVEL, Hull, largest_level, rung_below, span
 from lyapnav.world.footprint import body_distance
 from lyapnav.world.geometry import norm, rotate
@@ -15,11 +15,14 @@ LEAVING = 0.4  # m within which the band may be as tight as the robot's own plac
 
 
 @kernel
-def margins(band: np.ndarray, points: np.ndarray, vertices: np.ndarray, radius: float, limit: float) -> np.ndarray:
+def margins(band: np.ndarray, obstacles: np.ndarray, vertices: np.ndarray, radius: float, limit: float) -> np.ndarray:
     """At each subgoal, the room up to `limit` around the body when it points along the band."""
     room = np.full(len(band), limit)
     reach = np.sqrt((vertices**2).sum(axis=1).max()) + radius
+    points = obstacles
     for i in range(len(band)):
+        if i % BLOCK == 0:
+            points = around(band[i : i + BLOCK], obstacles, reach + limit)
         cos, sin = heading(band, i)
         for k in range(len(points)):
             dx, dy = points[k, 0] - band[i].x, points[k, 1] - band[i].y
@@ -40,7 +43,7 @@ def clear_count(room: np.ndarray) -> int:
 
 
 @kernel
-def fit_regions(band: np.ndarray, room: np.ndarray, points: np.ndarray, hull: Hull, limit: float) -> None:
+def fit_regions(band: np.ndarray, room: np.ndarray, obstacles: np.ndarray, hull: Hull, limit: float) -> None:
     """Lay each subgoal's ROA along the chord that the robot will drive to it, and make it as large as fits."""
     for i in range(len(band)):
         origin = band[max(i - max(int(span(room[i]) / SPACING) + 2, 3), 0)]
@@ -48,5 +51,14 @@ def fit_regions(band: np.ndarray, room: np.ndarray, points: np.ndarray, hull: Hu
         if norm(dx, dy) < 1e-6:
             dx, dy = heading(band, i)
         band[i].direction = math.atan2(dy, dx)
-        level = largest_level((band[i].x, band[i].y, band[i].direction), points, hull, limit + 2 * NOISE)
-        band[i].level = rung_below(level - NOISE, limit)
+    top = limit + 2 * NOISE
+    reach = norm(max(hull.front, -hull.rear), hull.side) + hull.radius + top
+    for start in range(0, len(band), BLOCK):
+        block = band[start : start + BLOCK]
+        tails = block.copy()
+        tails.x[:] -= (span(top) - top) * np.cos(block.direction)
+        tails.y[:] -= (span(top) - top) * np.sin(block.direction)
+        points = around(np.concatenate((block, tails)), obstacles, reach)
+        for subgoal in block:
+            level = largest_level((subgoal.x, subgoal.y, subgoal.direction), points, hull, top)
+            subgoal.level = rung_below(level - NOISE, limit)

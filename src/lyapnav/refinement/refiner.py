@@ -34,8 +34,8 @@ class Refiner:
         self._half_width, self._max_level = robot.footprint.half_width, max_level(robot.drive)
         self._comfort = comfortable_margin(robot.drive, self._hull)
         self._horizon = 2.0 + 1.5 * span(self._max_level)
-        self._reach = robot.footprint.turning_radius + self._comfort + span(self._max_level) / 2
-        self._body = yielding.Body(load_weights(robot).actor, robot.drive, *robot.footprint)
+        self._reach = robot.footprint.turning_radius + span(self._max_level)
+        self._body = yielding.Body(load_weights(robot, settings.weights).actor, robot.drive, *robot.footprint)
         self._reset()
         rehearsal.rehearse(self, robot)
         self._surroundings.movers = np.ones((1, 5))

@@ -117,7 +117,6 @@ def within(points: np.ndarray, left: float, bottom: float, right: float, top: fl
     """Those of (N, 2) `points` that lie in a box."""
     found, count = np.empty_like(points), 0
     for i in range(len(points)):
-        if left <= points[i, 0] <= right and bottom <= points[i, 1] <= top:
-            found[count, 0], found[count, 1] = points[i, 0], points[i, 1]
-            count += 1
+        found[count, 0], found[count, 1] = x, y = points[i, 0], points[i, 1]
+        count += (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
     return found[:count]
