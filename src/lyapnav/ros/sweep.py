@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lyapnav.ros.bus import Bus
 
 AREA, CHARGER = "sweep/area", "sweep/charger"
-DOCKED = (BatteryState.POWER_SUPPLY_STATUS_CHARGING, BatteryState.POWER_SUPPLY_STATUS_FULL)
+CHARGING, FULL = BatteryState.POWER_SUPPLY_STATUS_CHARGING, BatteryState.POWER_SUPPLY_STATUS_FULL
 
 
 def service_name(order: Order) -> str:
@@ -52,9 +52,11 @@ class SweepServices:
 
 def from_battery(message: BatteryState, link: Link) -> Battery:
     """Some bases give a percentage where the message asks for a fraction, and some no level at all."""
+    if message.power_supply_status == FULL:
+        return Battery(1.0, True)  # Also where charging is limited, to spare the battery.
     level = message.percentage / (100 if message.percentage > 1.5 else 1)
     is_known = level > 0 or (level == 0 and message.present)
-    return Battery(level if is_known else math.nan, message.power_supply_status in DOCKED)
+    return Battery(level if is_known else math.nan, message.power_supply_status == CHARGING)
 
 
 def from_area(message: PolygonStamped, link: Link) -> Area:

@@ -52,7 +52,7 @@ class Floor:
         return ndimage.map_coordinates(self.margins, points.T[::-1], order=1, mode="nearest")
 
     def area(self, mask: np.ndarray) -> float:
-        return np.count_nonzero(mask) * self.resolution**2
+        return int(np.count_nonzero(mask)) * self.resolution**2
 
     def _distances(self, free: np.ndarray) -> np.ndarray:
         corners = np.pad(free[:-1, :-1] & free[1:, :-1] & free[:-1, 1:] & free[1:, 1:], 1)
