@@ -29,7 +29,7 @@ def test_the_intel_lab_is_mapped_and_its_saved_map_serves_to_localise(data, tmp_
     ours, theirs = (np.array(poses)[:, :2] @ [1, 1j] for poses in (found, reference))
     ours, theirs = ours - ours.mean(), theirs - theirs.mean()
     aligned = ours * np.exp(1j * np.angle(np.vdot(ours, theirs)))
-    assert np.abs(aligned - theirs).max() < 0.4
+    assert np.abs(aligned - theirs).max() < 0.25
 
 
 @pytest.mark.parametrize("content", [None, b"not gzip"])

@@ -23,7 +23,7 @@ class Localiser:
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self._surface = surface_of(grid)
-        self._tracker = Tracker()
+        self._tracker = Tracker(least_fit=0.35)
         self._checked = -np.inf
         self._failures = 0
         self._adrift = 0.0  # m driven since a scan last fixed the position

@@ -36,13 +36,14 @@ def _likeliest(surface: Surface, hits: np.ndarray, match: Match, guess: Pose, sp
         off = guess.inverse().compose(other.pose)
         return other.fit - SURPRISE * ((off.distance(Pose()) / spread.position) ** 2 + (off.yaw / spread.yaw) ** 2)
 
-    found = max(search(surface, hits, guess, Spread(3 * spread.position, 3 * spread.yaw)), key=merit)
-    chance = 0.05 + max(CONVINCING - found.fit, 0) / 2  # The poorer a fit, the more easily it arises anywhere.
-    return found if merit(found) > merit(match) + chance else match
+    return max(match, *search(surface, hits, guess, Spread(3 * spread.position, 3 * spread.yaw)), key=merit)
 
 
 class Tracker:
-    def __init__(self) -> None:
+    """A searched pose must reach `least_fit`. A poor fit is normal at the edge of a new map, not in a saved one."""
+
+    def __init__(self, least_fit: float) -> None:
+        self._least_fit = least_fit
         self._usual_fit = 0.0
 
     def track(self, surface: Surface, outline: Outline, guess: Pose, spread: Spread) -> Match:
@@ -50,7 +51,8 @@ class Tracker:
         hits = outline.hits(HITS)
         match = surface.refine(hits, guess, spread)
         if spread.position > BASIN.position or spread.yaw > BASIN.yaw:
-            match = _likeliest(surface, hits, match, guess, spread)
+            found = _likeliest(surface, hits, match, guess, spread)
+            match = found if found.fit >= self._least_fit else match
         if match.fit < FALL * self._usual_fit:
             match = recover(surface, hits, match, SLIP)
         self._usual_fit += 0.2 * (match.fit - self._usual_fit)
