@@ -6,7 +6,7 @@ from lyapnav.mapping.borders import surface_of
 from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import Match, Spread, placed
-from lyapnav.mapping.tracker import BASIN, CONVINCING, HITS, Tracker, recover
+from lyapnav.mapping.tracker import BASIN, BETTER, CONVINCING, HITS, Tracker, recover
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import SOLID_FROM, Grid
 
@@ -23,7 +23,7 @@ class Localiser:
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self._surface = surface_of(grid)
-        self._tracker = Tracker(least_fit=0.35)
+        self._tracker = Tracker(margin=BETTER)
         self._checked = -np.inf
         self._failures = 0
         self._adrift = 0.0  # m driven since a scan last fixed the position

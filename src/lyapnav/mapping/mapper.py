@@ -27,7 +27,7 @@ class Mapper:
         self.anchor = 0  # the keyframe that the robot is at
         self._executor = executor
         self.keyframes: list[Outline] = []
-        self._tracker = Tracker(least_fit=0.0)
+        self._tracker = Tracker(margin=0.0)
         self._surface: Surface | None = None
         self._local = [0]
         self._closing: Future[Closure | None] | None = None

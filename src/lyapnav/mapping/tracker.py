@@ -40,10 +40,10 @@ def _likeliest(surface: Surface, hits: np.ndarray, match: Match, guess: Pose, sp
 
 
 class Tracker:
-    """A searched pose must reach `least_fit`. A poor fit is normal at the edge of a new map, not in a saved one."""
+    """A searched pose must gain `margin` in fit over the guess. A saved map needs one, since it may be outdated."""
 
-    def __init__(self, least_fit: float) -> None:
-        self._least_fit = least_fit
+    def __init__(self, margin: float) -> None:
+        self._margin = margin
         self._usual_fit = 0.0
 
     def track(self, surface: Surface, outline: Outline, guess: Pose, spread: Spread) -> Match:
@@ -52,7 +52,7 @@ class Tracker:
         match = surface.refine(hits, guess, spread)
         if spread.position > BASIN.position or spread.yaw > BASIN.yaw:
             found = _likeliest(surface, hits, match, guess, spread)
-            match = found if found.fit >= self._least_fit else match
+            match = found if not self._margin or found.fit > match.fit + self._margin else match
         if match.fit < FALL * self._usual_fit:
             match = recover(surface, hits, match, SLIP)
         self._usual_fit += 0.2 * (match.fit - self._usual_fit)
