@@ -55,7 +55,7 @@ class Scenario:
     task: str = "goto"
     obstacles: tuple[Obstacle, ...] = ()
     actors: tuple[Actor, ...] = ()
-    localisation: str = "simulated"
+    localisation: str = "slam"
     timeout: float = 120.0  # s
     name: str = "scenario"
 
