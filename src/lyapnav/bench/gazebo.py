@@ -13,6 +13,9 @@ import numpy as np
 import yaml
 
 from lyapnav.bench.courses import CourseSetter
+from lyapnav.report.page import write_report
+from lyapnav.ros.gazebo import require_gazebo
+from lyapnav.sim.recording import Recording
 from lyapnav.sim.scenario import find_scenario
 from lyapnav.world.mapfile import load_map
 from lyapnav.world.reply import Reply, add_json, positive, table
@@ -32,16 +35,14 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Reply:
-    from lyapnav.ros.gazebo import require_gazebo
-
-    require_gazebo()
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(abs(args.seed), abs(args.seed) + args.runs):
             scenario = _random_trip(args.world, seed, Path(folder)) if args.world else find_scenario("home_unmapped")
-            # One at a time, for the timing, and each in a new process, since Gazebo's transport starts only once.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                runs.append(pool.submit(_episode, scenario, seed, args.reports).result())
+            recording, factor = run_apart(scenario, seed)
+            runs.append({"seed": seed, "real_time_factor": factor, **recording.summary()})
+            if args.reports:
+                write_report(recording, args.reports / f"{scenario.stem}_{seed}.html")
             print(f"Run {len(runs)} of {args.runs}: {runs[-1]['reason']}", flush=True)
     totals = {
         "arrivals": sum(run["outcome"] == "reached" for run in runs),
@@ -62,15 +63,20 @@ def _random_trip(world: Path, seed: int, folder: Path) -> Path:
     return path
 
 
-def _episode(scenario: Path, seed: int, reports: Path | None) -> dict[str, Any]:
-    from lyapnav.report.page import write_report
+def run_apart(scenario: Path, seed: int) -> tuple[Recording, float]:
+    """A headless run and its real-time factor. Gazebo's transport starts only once, so each run gets a new process."""
+    require_gazebo()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_episode, scenario, seed).result()
+
+
+def _episode(scenario: Path, seed: int) -> tuple[Recording, float]:
     from lyapnav.ros import simulation
 
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         os.environ.pop(name, None)
     steps: list[float] = []
     recording = simulation.run(scenario, seed, "gazebo", "astar", lambda _: steps.append(time.monotonic()))
-    if reports:
-        write_report(recording, reports / f"{scenario.stem}_{seed}.html")
-    factor = (recording.trace[-1][0] - recording.trace[1][0]) / (steps[-1] - steps[0]) if len(steps) > 1 else 0.0
-    return {"seed": seed, "real_time_factor": factor, **recording.summary()}
+    if len(steps) < 2:
+        return recording, 0.0
+    return recording, (recording.trace[-1][0] - recording.trace[1][0]) / (steps[-1] - steps[0])
