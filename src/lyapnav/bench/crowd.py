@@ -99,9 +99,11 @@ def _crossing(people: list[Walker], robot: Robot, rng: np.random.Generator) -> S
         if all(math.dist(a.position(0.0), start) >= CLEAR + RADIUS + robot.footprint.turning_radius for a in actors):
             break
     plain = Grid(np.zeros((80, 80), np.int8), 1.0, Pose(*(start - 40).tolist()))
-    pose = Pose(*start.tolist(), math.atan2(*(goal - start)[::-1]))
+    pose = Pose(*start.tolist())._replace(yaw=math.atan2(*(goal - start)[::-1]))
     # The scene has nothing fixed to localise by.
-    return Scenario(robot, None, plain, pose, Pose(*goal.tolist(), math.nan), actors=actors, localisation="simulated")
+    return Scenario(
+        robot, None, plain, pose, Pose(*goal.tolist())._replace(yaw=math.nan), actors=actors, localisation="simulated"
+    )
 
 
 def episode(job: Job) -> dict[str, Any]:
@@ -131,7 +133,7 @@ class Referee:
         simulator, body = self._simulator, self._robot.footprint
         people = simulator.pose.inverse().apply(simulator.actor_positions)
         present = np.flatnonzero(np.hypot(*people.T) < self._robot.lidar.range_max).tolist()
-        touching = {i for i in present if body_distance(*people[i].tolist(), *body) <= RADIUS}
+        touching = {i for i in present if body_distance(people[i, 0], people[i, 1], *body) <= RADIUS}
         for i in touching - self._touching:
             self.verdict["touched"] = True
             self.verdict["at_fault"] |= bool(self._seen_for[i] >= IN_VIEW and self._approach(*people[i]) > TOWARDS)

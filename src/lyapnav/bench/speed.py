@@ -60,9 +60,14 @@ def _planning(path: Path, pairs: int, seed: int, peers: Any) -> Iterator[Row]:
     robot, grid, rng = load_robot("sweeper"), clearance.refine(load_map(path)), np.random.default_rng(seed)
     router = Router(robot, grid)
     margins, costs = router.terrain
-    table_ = np.where(costs > 0, costs / OPEN_COST, math.inf).astype(np.float32)
-    weights, corners = table_[margins], np.argwhere(margins >= PASSABLE)
-    queries, fresh = [], []
+    by_margin = np.where(costs > 0, costs / OPEN_COST, math.inf).astype(np.float32)
+    weights, corners = by_margin[margins], np.argwhere(margins >= PASSABLE)
+
+    def first_plan(start: np.ndarray, goal: np.ndarray) -> np.ndarray:
+        return Router(robot, grid).route(start, goal)
+
+    queries: list[tuple[float, float]] = []
+    fresh: list[tuple[float, float]] = []
     for ends in rng.choice(corners, (20 * pairs, 2)):
         start, goal = grid.to_map(ends[:, ::-1])
         try:
@@ -71,8 +76,8 @@ def _planning(path: Path, pairs: int, seed: int, peers: Any) -> Iterator[Row]:
             continue
         queries.append((_seconds(partial(router.route, start, goal)), _seconds(partial(peers.search, weights, ends))))
         if len(fresh) < 15:
-            ours = _seconds(lambda start=start, goal=goal: Router(robot, grid).route(start, goal))  # type: ignore[misc]
-            fresh.append((ours, _seconds(partial(peers.first_plan, grid, robot.footprint.half_width, table_, ends))))
+            ours = _seconds(partial(first_plan, start, goal))
+            fresh.append((ours, _seconds(partial(peers.first_plan, grid, robot.footprint.half_width, by_margin, ends))))
         if len(queries) == pairs:
             break
     for name, share in (("median", 50), ("p95", 95)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from lyapnav.roa import lyapunov
 from lyapnav.roa.network import Network
-from lyapnav.roa.region import Hull, level_of_pose, span
+from lyapnav.roa.region import Hull, level_of_pose, max_level, rung_below, span
 from lyapnav.world.drive import Drive, State
 from lyapnav.world.geometry import norm, segment_distance
 from lyapnav.world.jit import kernel
@@ -18,15 +18,26 @@ from lyapnav.world.subgoals import first_ahead
 
 CORNER_CUT = 0.035  # m by which the way to a subgoal may miss a pinned one before it
 HEADROOM = 0.9  # the share of a level below which the shield advances; the rest absorbs noise
+TIGHT = 0.25  # the share of the largest level that is used while the robot is being pushed
+
+
+def tight_level(drive: Drive) -> float:
+    """A push turns the robot from its subgoal by some angle, so a nearer subgoal keeps it nearer to the plan."""
+    return rung_below(TIGHT * max_level(drive), max_level(drive))
 
 
 @kernel
-def choose(network: Network, state: State, chain: np.ndarray, drive: Drive, hull: Hull) -> tuple[int, bool]:
-    """The farthest subgoal whose ROA holds `state`, and True; or else the one that it is least outside, and False."""
+def choose(
+    network: Network, state: State, chain: np.ndarray, ceiling: float, drive: Drive, hull: Hull
+) -> tuple[int, bool]:
+    """The farthest subgoal whose ROA holds `state`, and True; or else the one that it is least outside, and False.
+
+    No ROA counts as larger than the level `ceiling`.
+    """
     first = first_ahead(chain, state[0], state[1])
     best, least = first, math.inf
     for i in range(_last_in_reach(state, chain, first), first - 1, -1):
-        subgoal, level = (chain[i].x, chain[i].y, chain[i].direction), chain[i].level
+        subgoal, level = (chain[i].x, chain[i].y, chain[i].direction), min(chain[i].level, ceiling)
         if level_of_pose(state[0], state[1], state[2], subgoal, hull) - level < max(least, 0.0):
             value = lyapunov.value(network, state, subgoal, drive, hull)
             if value < HEADROOM * level:
@@ -39,7 +50,7 @@ def choose(network: Network, state: State, chain: np.ndarray, drive: Drive, hull
 @kernel
 def _last_in_reach(state: State, chain: np.ndarray, first: int) -> int:
     """Not so far along that the robot would skip a loop of the plan, or a pinned subgoal."""
-    reach, arc = span(chain.level.max()), norm(chain[first].x - state[0], chain[first].y - state[1])
+    reach, arc = span(chain["level"].max()), norm(chain[first].x - state[0], chain[first].y - state[1])
     for i in range(first + 1, len(chain)):
         arc += norm(chain[i].x - chain[i - 1].x, chain[i].y - chain[i - 1].y)
         if arc > reach:

@@ -51,7 +51,9 @@ def heading(band: np.ndarray, i: int) -> tuple[float, float]:
 @kernel
 def around(block: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:
     """The few of (N, 2) `points` that may lie within `reach` of a block of subgoals."""
-    return within(points, block.x.min() - reach, block.y.min() - reach, block.x.max() + reach, block.y.max() + reach)
+    return within(
+        points, block["x"].min() - reach, block["y"].min() - reach, block["x"].max() + reach, block["y"].max() + reach
+    )
 
 
 @kernel

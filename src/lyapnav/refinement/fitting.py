@@ -56,8 +56,8 @@ def fit_regions(band: np.ndarray, room: np.ndarray, obstacles: np.ndarray, hull:
     for start in range(0, len(band), BLOCK):
         block = band[start : start + BLOCK]
         tails = block.copy()
-        tails.x[:] -= (span(top) - top) * np.cos(block.direction)
-        tails.y[:] -= (span(top) - top) * np.sin(block.direction)
+        tails["x"][:] -= (span(top) - top) * np.cos(block["direction"])
+        tails["y"][:] -= (span(top) - top) * np.sin(block["direction"])
         points = around(np.concatenate((block, tails)), obstacles, reach)
         for subgoal in block:
             level = largest_level((subgoal.x, subgoal.y, subgoal.direction), points, hull, top)

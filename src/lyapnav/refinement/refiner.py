@@ -109,11 +109,13 @@ class Refiner:
         for _ in range(0 if self._surroundings.keep_out.traps(pose.x, pose.y) else ITERATIONS):
             elastic.relax(band, elastic.repulsion(band, points, self._half_width, self._comfort))
         room = self._margins(band, points)
+        stretch.slack = max(float(room[: int(fitting.LEAVING / elastic.SPACING)].min()) - self._max_level / 2, 0.0)
         count = fitting.clear_count(room)
         # A goal against a wall may be a little nearer to it than the map said.
         arrives = stretch.is_last and (len(band) - count) * elastic.SPACING < messages.GOAL_TOLERANCE / 2
         blocked = count < len(band) and not arrives
         chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
+        chain["x"][0], chain["y"][0] = pose.x, pose.y
         clear = float(arc_lengths(positions(chain))[-1])
         if (giving_way := self._give_way(chain, pose, points)) is not None:
             chain, room, arrives = giving_way, self._margins(giving_way, points), False
@@ -149,8 +151,8 @@ class Refiner:
         self._choice = choice = yielding.choose(self._body, state, chain, movers, points, self._choice)
         if choice.until == 0:
             return None
-        if choice.index >= 0:
-            return chain[: choice.index + 1]
+        if choice.subgoal >= 0:
+            return chain[: choice.subgoal + 1]
         aside = chain[[0, 0]]
         aside["x"][1], aside["y"][1] = choice.x, choice.y
         return elastic.respace(aside)

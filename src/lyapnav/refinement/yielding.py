@@ -33,9 +33,9 @@ class Body(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """Go to (x, y), which is the band's subgoal `index` or else beside the band, and wait there until `until`."""
+    """Go to (x, y), which is the band's `subgoal` or else beside the band, and wait there until `until`."""
 
-    index: int  # -1 for a step aside
+    subgoal: int  # -1 for a step aside
     x: float
     y: float
     until: float  # s from now
@@ -69,7 +69,7 @@ def _choices(body: Body, state: State, band: np.ndarray, points: np.ndarray, las
         for until in (0.6, 1.2, 1.8, 2.5, HORIZON):
             if until > index * SPACING / drive.max_speed:
                 choices.append(Choice(index, band[index].x, band[index].y, until))
-    asides = [(last.x, last.y)] if last.index < 0 else [(0.0, 0.0)][:0]
+    asides = [(last.x, last.y)] if last.subgoal < 0 else [(0.0, 0.0)][:0]
     for angle in (0.35, -0.35, 0.7, -0.7, 1.2, -1.2, 1.8, -1.8, 2.6, -2.6, 0.0):
         for distance in (0.3 + 0.25 * drive.max_speed, 0.5 + 0.8 * drive.max_speed):
             asides.append(
@@ -98,14 +98,14 @@ def _cost(
     drive = body.drive
     ahead = int((stopping_distance(drive) + 0.15) / SPACING)
     state = advance(state, state[3], state[4], drive.delay, drive)
-    passed, is_aside, risk, early = 0, choice.index < 0, 0.0, 0.0
+    passed, is_aside, risk, early = 0, choice.subgoal < 0, 0.0, 0.0
     for step in range(1, int(HORIZON / STEP) + 1):
         time = drive.delay + step * STEP
         while passed < len(band) - 1 and _apart(state, band[passed + 1]) <= _apart(state, band[passed]):
             passed += 1
         if is_aside and time > choice.until and norm(choice.x - state[0], choice.y - state[1]) < ahead * SPACING / 2:
             is_aside = False
-        last = choice.index if choice.index >= 0 and time < choice.until + drive.delay else len(band) - 1
+        last = choice.subgoal if choice.subgoal >= 0 and time < choice.until + drive.delay else len(band) - 1
         target = band[min(passed + ahead + int(2 * _apart(state, band[passed]) / SPACING), last)]
         x, y = (choice.x, choice.y) if is_aside else (target.x, target.y)
         v, w = steer(body.actor, state, x, y, drive) if norm(x - state[0], y - state[1]) > 0.08 else (0.0, 0.0)
