@@ -66,6 +66,7 @@ class Reason(IntEnum):
     V_GROWS = 22
     GUARD = 23
     NO_MOTION = 24
+    OFF_ROUTINE = 25
     STALE_SCAN = 30
     STALE_ODOMETRY = 31
     STALE_COMMAND = 32
