@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.serialization import deserialize_message, serialize_message
 from scipy.spatial.transform import Rotation
 
-from lyapnav.ros import codec, convert
+from lyapnav.ros import codec, convert, nav2
 from lyapnav.ros.bringup import Options
 from lyapnav.ros.frames import Tree
 from lyapnav.world import messages
@@ -131,3 +132,12 @@ def test_an_empty_grid_is_unknown_and_a_short_one_is_refused():
     assert not convert.from_grid(OccupancyGrid()).free.any()
     with pytest.raises(ValueError, match="size"):
         convert.from_grid(OccupancyGrid(data=[0, 0]))
+
+
+def test_results_and_goals_fit_the_fields_of_each_distribution():
+    failure = messages.Result(1, Reason.NO_ROUTE, "No way.")
+    humble, jazzy = SimpleNamespace(result=None), SimpleNamespace(error_code=0, error_msg="")
+    assert vars(nav2.explain(humble, failure)) == {"result": None}
+    assert vars(nav2.explain(jazzy, failure)) == {"error_code": 208, "error_msg": "No way."}
+    kilted_goal = SimpleNamespace(poses=SimpleNamespace(goals=["a", "b"]))
+    assert nav2.poses_of(kilted_goal) == nav2.poses_of(SimpleNamespace(poses=["a", "b"])) == ["a", "b"]
