@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+
 from lyapnav.control import shield
 from lyapnav.control.manoeuvres import Escape, align
+from lyapnav.control.pushes import Pushes
 from lyapnav.roa.policy import steer
 from lyapnav.roa.region import Hull
 from lyapnav.roa.weights import load_weights
@@ -20,7 +23,8 @@ class Controller:
         self._settings = settings
         self._drive = settings.robot.drive
         self._hull = Hull.around(settings.robot.footprint)
-        self._weights = load_weights(settings.robot)
+        self._tight_level = shield.tight_level(self._drive)
+        self._weights = load_weights(settings.robot, settings.weights)
         self._reset()
         rehearsal.rehearse(self, settings.robot)
         self._reset()
@@ -30,17 +34,23 @@ class Controller:
         self._sent = CommandLog()
         self._lease = LeaseHolder()
         self._escape = Escape()
+        self._pushes = Pushes(self._drive)
         self._chain: Chain | None = None
         self._arrived = False
 
     def on_odom(self, odometry: messages.Odometry, now: float) -> None:
         if self._odometry.add(odometry):
             self._chain, self._sent = None, CommandLog()  # The clock may have been reset with it.
+            self._pushes = Pushes(self._drive)
+        if self._odometry.latest is odometry:
+            self._pushes.note(odometry, self._sent)
 
     def on_chain(self, chain: Chain, now: float) -> None:
         self._chain = chain
 
     def on_lease(self, lease: messages.Lease, now: float) -> None:
+        if lease.goal_id != self._lease.goal_id(now):
+            self._pushes = Pushes(self._drive)
         self._lease.renew(lease)
 
     def on_cmd_vel(self, velocity: messages.Velocity, now: float) -> None:
@@ -57,19 +67,28 @@ class Controller:
         if chain is None or chain.goal_id != goal_id or abs(now - chain.stamp) >= self._settings.robot.scan_timeout:
             self._arrived = False
             return {"command": Command(now, goal_id, 0.0, 0.0, Mode.STOP)}
-        return {"command": self._follow(chain, self._odometry.predict(now, self._sent), now)}
+        return {"command": self._follow(chain, self._odometry.predict(now, self._pushes.added_to(self._sent)), now)}
 
     def _follow(self, chain: Chain, state: State, now: float) -> Command:
-        index, inside = shield.choose(self._weights.lyapunov, state, chain.subgoals, self._drive, self._hull)
-        x, y, direction, level, speed, _ = chain.subgoals[index].item()
-        v, w = steer(self._weights.actor, state, x, y, self._drive)
+        subgoal, inside = self._choose(state, chain.subgoals)
+        x, y, direction, level, speed, _ = subgoal.item()
+        v, w = self._steer(state, x, y)
         v, mode = min(v, speed, self._settings.max_speed), Mode.ADVANCE if inside else Mode.PULL_BACK
         # Once there, the robot stays: pose noise must not set it off again.
-        at_end = index == len(chain.subgoals) - 1
+        at_end = (x, y) == chain.subgoals[-1].item()[:2]
         self._arrived = at_end and math.dist(state[:2], (x, y)) < ARRIVAL_RADIUS * (2 if self._arrived else 1)
         if self._arrived:
             v, w = 0.0, align(state, chain.final_yaw, self._drive) if chain.is_last else 0.0
             mode = Mode.ALIGN if w else Mode.STOP
         elif (shuffle := self._escape.speed(now)) is not None:
             v, mode = shuffle, Mode.ESCAPE
-        return Command(now, chain.goal_id, v, w, mode, x, y, direction, level)
+        return Command(now, chain.goal_id, *self._pushes.cancel(v, w), mode, x, y, direction, level)
+
+    def _choose(self, state: State, subgoals: np.ndarray) -> tuple[np.void, bool]:
+        """The subgoal to steer to, and whether its ROA holds `state`."""
+        ceiling = self._tight_level if self._pushes.count else math.inf
+        index, inside = shield.choose(self._weights.lyapunov, state, subgoals, ceiling, self._drive, self._hull)
+        return subgoals[index], inside
+
+    def _steer(self, state: State, x: float, y: float) -> tuple[float, float]:
+        return steer(self._weights.actor, state, x, y, self._drive)

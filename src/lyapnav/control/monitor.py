@@ -22,7 +22,7 @@ class Monitor(Gate):
 
     def __init__(self, settings: Settings) -> None:
         self._hull = Hull.around(settings.robot.footprint)
-        self._network = load_weights(settings.robot).lyapunov
+        self._network = load_weights(settings.robot, settings.weights).lyapunov
         super().__init__(settings)
 
     def _reset(self) -> None:

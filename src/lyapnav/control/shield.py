@@ -18,7 +18,7 @@ from lyapnav.world.subgoals import first_ahead
 
 CORNER_CUT = 0.035  # m by which the way to a subgoal may miss a pinned one before it
 HEADROOM = 0.9  # the share of a level below which the shield advances; the rest absorbs noise
-TIGHT = 0.25  # the share of the largest level that is used while the robot is being pushed
+TIGHT = 0.25  # the share of the largest level that is used once the robot has been pushed
 
 
 def tight_level(drive: Drive) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lyapnav.refinement.band import SPACING, respace
-from lyapnav.world.geometry import Pose, arc_lengths
+from lyapnav.refinement.band import SPACING, heading, respace
+from lyapnav.world.geometry import Pose, arc_lengths, clamp
 from lyapnav.world.messages import Route, positions
 from lyapnav.world.subgoals import first_ahead
 
@@ -11,7 +11,8 @@ from lyapnav.world.subgoals import first_ahead
 class Stretch:
     def __init__(self, route: Route, horizon: float) -> None:
         self.route = route
-        self.band = route.subgoals[:1]  # Its first subgoal is the robot.
+        self.band = route.subgoals[:1]  # Its first subgoal is the robot, or within `slack` beside it.
+        self.slack = 0.0  # m that the robot may be off the band before it drags the band along
         self._horizon = horizon
         self._arcs = arc_lengths(positions(route.subgoals))
         self._pins = np.cumsum(route.subgoals["pinned"])
@@ -36,5 +37,11 @@ class Stretch:
         band = np.empty(len(self.band) + taken - self._taken, self.band.dtype)
         band[: len(self.band)], band[len(self.band) :] = self.band, self.route.subgoals[self._taken : taken]
         band, self._taken = band[first_ahead(band[1:], pose.x, pose.y) :], taken
-        band["x"][0], band["y"][0], band["pinned"][0] = pose.x, pose.y, False
+        band["x"][0], band["y"][0], band["pinned"][0] = *self._anchor(band, pose), False
         self.band = respace(band)
+
+    def _anchor(self, band: np.ndarray, pose: Pose) -> tuple[float, float]:
+        """A band that followed the robot sideways would let a steady push carry both of them off."""
+        cos, sin = heading(band, 0)
+        aside = clamp((pose.y - band["y"][0]) * cos - (pose.x - band["x"][0]) * sin, -self.slack, self.slack)
+        return pose.x + aside * sin, pose.y - aside * cos

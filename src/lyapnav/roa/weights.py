@@ -55,8 +55,10 @@ def save_weights(weights: Weights, robot: Robot, path: Path) -> None:
     write_atomically(path, safetensors.numpy.save(tensors, {"lyapnav": json.dumps(header)}))
 
 
-def load_weights(robot: Robot) -> Weights:
-    """The user's own weights for this robot or else shipped ones, whichever first fit its profile."""
+def load_weights(robot: Robot, chosen: Path | None = None) -> Weights:
+    """The `chosen` file; or else the user's own weights or shipped ones, whichever first fit the robot's profile."""
+    if chosen:
+        return read_weights(chosen, robot)
     cure = f"run `lyapnav train --robot {shlex.quote(robot.reference)}`"
     wanted, misfit = trained_for(robot), f"no weights have been trained for {robot.name}"
     for path in _candidates(robot):

@@ -21,6 +21,7 @@ class Settings:
     monitor_only: bool = False  # only guard the velocities on `teleop`; this needs no weights
     charger: Pose | None = None  # where a sweep ends; by default, where it starts
     sweep_file: Path | None = None  # keeps a sweep's progress across restarts
+    weights: Path | None = None  # instead of those that lyapnav finds for the robot
 
     @property
     def explores(self) -> bool:
