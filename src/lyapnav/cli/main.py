@@ -20,6 +20,7 @@ COMMANDS = (
     "routines",
     "plan",
     "train",
+    "certify",
     "bench",
 )
 

@@ -35,16 +35,32 @@ def least_fall(drive: Drive) -> float:
 
 
 def collect(actor: Network, drive: Drive, hull: Hull, count: int, rng: np.random.Generator) -> Transitions:
+    """`count` transitions from the starts that the policy was trained on."""
+    parts: list[Transitions] = []
+    while sum(len(part.target) for part in parts) < count:
+        parts.append(roll_out(random_states(5000, drive, rng), actor, drive, hull))
+    return join(*parts).take(slice(count))
+
+
+def roll_out(
+    starts: np.ndarray, actor: Network, drive: Drive, hull: Hull, kept: int = KEPT, decay: float = 0.0
+) -> Transitions:
+    """The first `kept` transitions from each of (N, 5) states. The target also falls by the share `decay` of itself."""
+    count = len(starts) * kept
     shapes = [(count, 2), (count, 2), (count, 2, lyapunov.INPUTS), (count,), (count,)]
-    transitions = Transitions(*(np.empty(shape, np.float32) for shape in shapes))
-    filled = 0
-    while filled < count:
-        filled = _fill(transitions, filled, random_states(5000, drive, rng), actor, drive, hull, least_fall(drive))
-    return transitions
+    out = Transitions(*(np.empty(shape, np.float32) for shape in shapes))
+    return out.take(slice(_fill(out, starts, actor, drive, hull, kept, least_fall(drive), decay)))
+
+
+def join(*parts: Transitions) -> Transitions:
+    return Transitions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @kernel
-def _fill(out: Transitions, row: int, starts: np.ndarray, actor: Network, drive: Drive, hull: Hull, fall: float) -> int:
+def _fill(
+    out: Transitions, starts: np.ndarray, actor: Network, drive: Drive, hull: Hull, kept: int, fall: float, decay: float
+) -> int:
+    row = 0
     floor, scale, distance = np.empty(HORIZON), np.empty(HORIZON), np.empty(HORIZON)
     inputs = np.empty((HORIZON, lyapunov.INPUTS), np.float32)
     for start in starts:
@@ -59,8 +75,9 @@ def _fill(out: Transitions, row: int, starts: np.ndarray, actor: Network, drive:
         target = floor[last]
         for t in range(last - 1, -1, -1):
             # Room in proportion to each rise of the floor lets a network that is a little off still fall.
-            target = max(floor[t] + fall, target + fall + 0.2 * max(floor[t + 1] - floor[t], 0.0))
-            if t < KEPT and distance[t] >= lyapunov.GOAL_BALL and row < len(out.target):
+            room = 0.2 * max(floor[t + 1] - floor[t], 0.0)
+            target = max(floor[t] + fall, target + max(fall, decay * target) + room)
+            if t < kept and distance[t] >= lyapunov.GOAL_BALL:
                 out.floor[row], out.scale[row], out.inputs[row] = floor[t : t + 2], scale[t : t + 2], inputs[t : t + 2]
                 out.target[row], out.distance[row] = target, distance[t]
                 row += 1

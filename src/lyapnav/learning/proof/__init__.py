@@ -1,0 +1,1 @@
+"""Proving that the ROAs in use are invariant under the policy."""
