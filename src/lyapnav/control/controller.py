@@ -57,7 +57,8 @@ class Controller:
         self._sent.add(now, velocity.v, velocity.w)
 
     def on_verdict(self, verdict: messages.Verdict, now: float) -> None:
-        self._escape.note(verdict.altered and self._odometry.is_at_rest, now)
+        if self._odometry.latest:
+            self._escape.note(verdict.altered, self._odometry.latest.pose, now)
 
     def tick(self, now: float) -> Outbox | None:
         goal_id, chain = self._lease.goal_id(now), self._chain
@@ -80,8 +81,8 @@ class Controller:
         if self._arrived:
             v, w = 0.0, align(state, chain.final_yaw, self._drive) if chain.is_last else 0.0
             mode = Mode.ALIGN if w else Mode.STOP
-        elif (shuffle := self._escape.speed(now)) is not None:
-            v, mode = shuffle, Mode.ESCAPE
+        elif escape := self._escape.move(w, now):
+            (v, w), mode = escape, Mode.ESCAPE
         return Command(now, chain.goal_id, *self._pushes.cancel(v, w), mode, x, y, direction, level)
 
     def _choose(self, state: State, subgoals: np.ndarray) -> tuple[np.void, bool]:

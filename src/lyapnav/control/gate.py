@@ -126,7 +126,7 @@ class Gate:
         if self._settings.guard:
             hold = guard.HOLD + self._starved.at(now) + senses.sweep_time
             moment = guard.Moment(*senses.odometry.measured(now), float(now), self._sent.rows, hold)
-            points = senses.memory.points, senses.unseen
+            points = senses.obstacles, senses.unseen
             safe = guard.nearest_safe(moment, v, w, *points, self._drive, *self._settings.robot.footprint)
         velocity, altered = Velocity(*saturate(*safe, self._drive)), safe != (v, w)
         is_slight = self._zeros_owed < ZEROS or (abs(velocity.v) < 0.04 and abs(velocity.w) < 0.3)

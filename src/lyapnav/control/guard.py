@@ -112,13 +112,14 @@ def nearest_safe(
     """The command (v, w) if it is safe on every base that the profile allows; else the nearest that is.
 
     Safe means that the body keeps its margin from `obstacles` and `unseen`, and that it gets no nearer than it must to
-    points that braking at once would not keep so far away. Braking itself is therefore always safe.
+    points that braking at once would not keep so far away. Braking itself is therefore always safe. Rows of `obstacles`
+    are (x, y, doubt), and those of `unseen` (x, y).
     """
-    points = np.full((len(obstacles) + len(unseen), 3), UNSEEN_MARGIN)
-    for i in range(len(points)):
-        point = obstacles[i] if i < len(obstacles) else unseen[i - len(obstacles)]
-        points[i, 0], points[i, 1] = point[0], point[1]
-    points[: len(obstacles), 2] = MARGIN
+    points = np.empty((len(obstacles) + len(unseen), 3))
+    for i in range(len(obstacles)):
+        points[i, 0], points[i, 1], points[i, 2] = obstacles[i, 0], obstacles[i, 1], MARGIN + obstacles[i, 2]
+    for i in range(len(unseen)):
+        points[-1 - i, 0], points[-1 - i, 1], points[-1 - i, 2] = unseen[i, 0], unseen[i, 1], UNSEEN_MARGIN
     state = follow(moment.state, moment.since, moment.now + drive.delay, moment.sent, drive)
     bases = extremes(drive)
     for _, v_next, w_next in _alternatives(state, v, w, drive):

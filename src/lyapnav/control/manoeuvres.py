@@ -3,12 +3,16 @@
 import math
 
 from lyapnav.world.drive import PERIOD, Drive, State
-from lyapnav.world.geometry import wrap
+from lyapnav.world.geometry import Pose, wrap
 
 ALIGNED = 0.025  # rad
 STUCK = 0.6  # s of standing vetoed after which the robot makes room
-SHUFFLE = 1.0  # s that one such move lasts
+FREE = 0.3  # s without a veto after which the robot has room
+SHUFFLE = (1.0, 12.0)  # s that one such move lasts at least, and at most
 SHUFFLE_SPEED = 0.08  # m/s
+LOOK = 0.5  # s that a look aside lasts
+LOOK_RATE = 0.7  # rad/s
+LOOK_AGAIN = 2.5  # s between looks, at least
 
 
 def align(state: State, yaw: float, drive: Drive) -> float:
@@ -22,19 +26,36 @@ def align(state: State, yaw: float, drive: Drive) -> float:
 
 
 class Escape:
-    """A robot with corners may lack the room to turn on the spot. It shuffles forwards and back, under the guard."""
+    """What a robot that the guard holds tries, under the guard.
+
+    If it wants to go straight on it looks aside, since one of its own posts may hide the floor ahead. If it wants to
+    turn and its corners lack the room, it shuffles on until they have it, and the other way if that is barred.
+    """
 
     def __init__(self) -> None:
-        self._free_at = -math.inf  # when the robot last moved, or was not held by the guard
-        self._until = -math.inf
-        self._speed = -SHUFFLE_SPEED
+        self._anchor = Pose()  # where the robot last got on
+        self._moved = self._vetoed = self._shuffled = self._looked = -math.inf
+        self._speed, self._look, self._turn = SHUFFLE_SPEED, LOOK_RATE, 0.0
 
-    def note(self, held: bool, now: float) -> None:
-        if not held or now < self._until:
-            self._free_at = now
-        elif now - self._free_at > STUCK:
-            self._until, self._speed = now + SHUFFLE, -self._speed
+    def note(self, vetoed: bool, pose: Pose, now: float) -> None:
+        is_free = not 0 <= now - self._vetoed < FREE
+        self._vetoed = now if vetoed else self._vetoed
+        if is_free or pose.distance(self._anchor) > 0.015 or abs(wrap(pose.yaw - self._anchor.yaw)) > 0.1:
+            self._anchor, self._moved = pose, now
+        elif now - self._moved > STUCK:
+            self._moved = now
+            if abs(self._turn) < LOOK_RATE / 2 and abs(now - self._looked) > LOOK_AGAIN:
+                self._looked, self._look = now, -self._look
+            else:
+                self._speed = -self._speed if self._is_shuffling(now) else SHUFFLE_SPEED
+                self._shuffled = now
 
-    def speed(self, now: float) -> float | None:
-        """The speed to shuffle at, or None if the robot need not."""
-        return self._speed if 0 < self._until - now <= SHUFFLE else None
+    def move(self, turn: float, now: float) -> tuple[float, float] | None:
+        """The (v, w) to use, given the policy's turn rate; None if the robot need not escape."""
+        self._turn = turn
+        if 0 <= now - self._looked < LOOK:
+            return 0.0, self._look
+        return (self._speed, turn) if self._is_shuffling(now) else None
+
+    def _is_shuffling(self, now: float) -> bool:
+        return 0 <= now - self._shuffled < SHUFFLE[now - self._vetoed < FREE]

@@ -11,7 +11,7 @@ from lyapnav.world.scan import View, seen_beyond
 
 CELL = 0.04  # m
 ESCAPE = 0.06  # m beyond the turning circle that a robot that has just started may enter blind
-FAR = 2.4  # m out to which a robot that turns to look past its own posts notes the floor
+FAR = 1.5  # m out to which floor is kept at least, and noted by a robot that turns to look past its own posts
 
 
 class SeenFloor:
@@ -19,7 +19,8 @@ class SeenFloor:
 
     def __init__(self, footprint: Footprint, reach: float) -> None:
         self._footprint, self._reach = footprint, reach
-        side = 2 ** math.ceil(math.log2(2 * max(reach + 1.0, FAR) / CELL))
+        self.radius = max(reach + 0.2, FAR)
+        side = 2 ** math.ceil(math.log2(2 * self.radius / CELL + 2))
         self._slots = np.zeros((side, side), np.int64)
 
     def clear(self) -> None:
@@ -38,7 +39,8 @@ class SeenFloor:
         """Take in a scan. Returns the (N, 2) centres of unseen cells that border on seen ones."""
         pose = float(body.x), float(body.y), float(body.yaw)
         trusted = self.first_circle(view, body) if self.is_new_at(body) else 0.0
-        return _update(self._slots, view, pose, max(self._reach, far * FAR), trusted, *self._footprint)
+        _erase_beyond(self._slots, pose[0], pose[1], self.radius)
+        return _update(self._slots, view, pose, self.radius if far else self._reach, trusted, *self._footprint)
 
 
 @kernel
@@ -49,6 +51,16 @@ def _name(column: int, row: int) -> int:
 @kernel
 def _is_seen(slots: np.ndarray, column: int, row: int) -> bool:
     return slots[row & (len(slots) - 1), column & (len(slots) - 1)] == _name(column, row)
+
+
+@kernel
+def _erase_beyond(slots: np.ndarray, x: float, y: float, radius: float) -> None:
+    """Odometry drifts, so floor that the robot has left behind must be seen again."""
+    half = len(slots) // 2
+    for row in range(round(y / CELL) - half, round(y / CELL) + half):
+        for column in range(round(x / CELL) - half, round(x / CELL) + half):
+            if (column * CELL - x) ** 2 + (row * CELL - y) ** 2 > radius**2:
+                slots[row & (len(slots) - 1), column & (len(slots) - 1)] = 0
 
 
 @kernel
@@ -65,7 +77,7 @@ def _update(
     unseen = []
     for row in range(math.floor((pose[1] - reach) / CELL), math.ceil((pose[1] + reach) / CELL)):
         for column in range(math.floor((pose[0] - reach) / CELL), math.ceil((pose[0] + reach) / CELL)):
-            if _is_seen(slots, column, row):
+            if _is_seen(slots, column, row) or norm(column * CELL - pose[0], row * CELL - pose[1]) > reach:
                 continue
             x, y = rotate(column * CELL - pose[0], row * CELL - pose[1], cos, -sin)
             # A cell on a surface counts as seen: the obstacle memory knows better where exactly that lies.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lyapnav.control import blind
+from lyapnav.control import blind, guard
 from lyapnav.control.seen import SeenFloor
 from lyapnav.control.watchdog import Fault, Lag, Watchdog
 from lyapnav.world import odometry
@@ -15,6 +15,7 @@ from lyapnav.world.scan import ScanFilter, View
 
 SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
 STILL = 0.03  # m of motion that must change a live lidar's ranges
+CLOSE_FOR = 0.8  # s for which a point at the margin counts, or the robot would creep in whenever noise hid it
 CROWD = 30  # obstacle points that cannot all vanish from one scan to the next
 
 
@@ -23,11 +24,13 @@ class Senses:
         drive, self._robot = robot.drive, robot
         reach = robot.footprint.turning_radius + stopping_distance(drive) + drive.max_speed * robot.scan_timeout + 0.1
         self.odometry = odometry.OdometryTrail(drive)
-        self.memory = ObstacleMemory(reach + 0.2, reach + 0.5)
+        self.obstacles = np.empty((0, 3))  # x, y, and the metres by which slip may have misplaced it
         self.unseen = np.empty((0, 2))
         self.lag = Lag()  # of either input, beyond what is normal for it
         self.sweep_time = 0.0  # s by which a range may be older than its scan's stamp
         self._floor = SeenFloor(robot.footprint, reach)
+        # Floor is forgotten before the obstacles on it, so that none is forgotten on floor that counts as free.
+        self._memory = ObstacleMemory(self._floor.radius + 0.3, self._floor.radius + 0.3)
         self._filter = ScanFilter(robot)
         self._hidden = blind.HiddenSectors()
         self._odom_dog = Watchdog("odom", Reason.STALE_ODOMETRY, odometry.TIMEOUT)
@@ -39,7 +42,7 @@ class Senses:
             return
         if self.odometry.add(message):
             # What lies in the blind zone could never be seen again, so it moves to the new frame.
-            self.memory.move(self.odometry.jump)
+            self._memory.move(self.odometry.jump)
             self._floor.clear()
             self._scan_dog.starve("odometry jumped, so a new scan is needed")
         if self.odometry.latest is message:
@@ -86,11 +89,14 @@ class Senses:
         latest = self.odometry.latest
         assert latest is not None
         self.sweep_time = min(scan.duration, 1 / self._robot.lidar.rate) if scan.duration > 0 else 0.0
-        # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
-        self.memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
-        self.memory.drop_under(pose, self._robot.footprint)
+        memory, footprint = self._memory, self._robot.footprint
         if self._floor.is_new_at(pose):
-            near = 1.3 * self._floor.first_circle(view, pose)
-            self.memory.add(blind.bridges(view, scan.ranges, pose, self._robot.footprint, near), now)
+            guesses = blind.bridges(view, scan.ranges, pose, footprint, 1.3 * self._floor.first_circle(view, pose))
+            memory.update(view._replace(points=guesses), now, erase=False)
+        memory.drop_under(pose, footprint)
+        # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
+        memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
+        memory.hold_near(pose, footprint, guard.MARGIN + 0.003, CLOSE_FOR)
+        self.obstacles = np.column_stack([memory.points, guard.SLIP * memory.carried(view)])
         is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
         self.unseen = self._floor.update(view, pose, far=is_peering)

@@ -68,6 +68,7 @@ def _through(router: Router, keep_out: KeepOut, stops: Sequence[Point]) -> np.nd
     subgoals["x"], subgoals["y"] = np.vstack(legs).T
     subgoals["speed"] = math.inf
     subgoals["pinned"][np.cumsum(list(map(len, legs))) - 1] = True
+    subgoals["pinned"][len(way_out) - 1] |= len(way_out) > 1  # The band must not draw out the way out of a zone.
     return subgoals
 
 

@@ -8,16 +8,17 @@ import math
 import numpy as np
 
 from lyapnav.world.footprint import Footprint, body_distance
-from lyapnav.world.geometry import Pose, norm, rotate
+from lyapnav.world.geometry import Pose, norm, rotate, wrap
 from lyapnav.world.jit import kernel
 from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
 
-LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN of the lidar
+LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN, or the memory has a radius
 KEPT_WITHIN = 1.0  # m
 SKIN = 0.006  # m around the body that counts as under it
 TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
 LONE_FOR = 1.0  # s that a return from a single beam lasts, though later beams miss it
 LONE_WITHIN = 2.0  # m
+X, Y, SEEN, FIRM_UNTIL, FROM_X, FROM_Y, FROM_YAW = range(7)  # the columns of a row; FROM is the lidar's pose then
 
 
 class ObstacleMemory:
@@ -27,64 +28,83 @@ class ObstacleMemory:
         self.clear()
 
     def clear(self) -> None:
-        self.points = np.empty((0, 2))
-        self._stamps = np.empty((0, 2))  # when each was seen, and until when no scan may erase it
+        self._keep(np.empty((0, 7)))
 
     def update(self, view: View, now: float, erase: bool = True) -> None:
         """Without `erase`, the scan only adds."""
-        bounds = self._sight, self._radius
-        self.points, self._stamps = _merge(self.points, self._stamps, view, float(now), *bounds, erase)
-
-    def add(self, points: np.ndarray, now: float) -> None:
-        self.points = np.vstack([self.points, points])
-        self._stamps = np.vstack([self._stamps, np.full((len(points), 2), now)])
-
-    def move(self, frame: Pose) -> None:
-        """Carry the points over into another frame, from which the present one is seen as `frame`."""
-        self.points = frame.apply(self.points)
+        self._keep(_merge(self._rows, view, float(now), self._sight, self._radius, erase))
 
     def drop_under(self, body: Pose, footprint: Footprint) -> None:
         """Nothing solid is where the robot stands. What brushed past it would stay in the blind zone for ever."""
-        clear = _off_body(self.points, float(body.x), float(body.y), float(body.yaw), *footprint)
-        self.points, self._stamps = self.points[clear], self._stamps[clear]
+        if (under := _near_body(self.points, *map(float, body), *footprint, SKIN)).any():
+            self._keep(self._rows[~under])
+
+    def hold_near(self, body: Pose, footprint: Footprint, gap: float, seconds: float) -> None:
+        """Let no scan erase the points within `gap` of the body until `seconds` after they were seen."""
+        if (near := _near_body(self.points, *map(float, body), *footprint, gap)).any():
+            self._rows[near, FIRM_UNTIL] = np.maximum(self._rows[near, FIRM_UNTIL], self._rows[near, SEEN] + seconds)
+
+    def move(self, frame: Pose) -> None:
+        """Carry the points over into another frame, from which the present one is seen as `frame`."""
+        for columns in ([X, Y], [FROM_X, FROM_Y]):
+            self._rows[:, columns] = frame.apply(self._rows[:, columns])
+        self._rows[:, FROM_YAW] += frame.yaw
+        self._keep(self._rows)
+
+    def carried(self, view: View) -> np.ndarray:
+        """For each point, the metres by which odometry alone has moved it, relative to the lidar, since it was seen."""
+        return _carried(self._rows, view)
+
+    def _keep(self, rows: np.ndarray) -> None:
+        self._rows, self.points = rows, np.ascontiguousarray(rows[:, :2])
 
 
 @kernel
-def _off_body(points: np.ndarray, x: float, y: float, yaw: float, vertices: np.ndarray, radius: float) -> np.ndarray:
-    cos, sin, near = math.cos(yaw), math.sin(yaw), 2 * np.abs(vertices).max() + radius + SKIN
-    clear = np.ones(len(points), np.bool_)
+def _near_body(
+    points: np.ndarray, x: float, y: float, yaw: float, vertices: np.ndarray, radius: float, gap: float
+) -> np.ndarray:
+    cos, sin, box = math.cos(yaw), math.sin(yaw), np.abs(vertices).max() + radius + gap
+    near = np.zeros(len(points), np.bool_)
     for i in range(len(points)):
         ahead, left = rotate(points[i, 0] - x, points[i, 1] - y, cos, -sin)
-        clear[i] = max(abs(ahead), abs(left)) > near or body_distance(ahead, left, vertices, radius) > SKIN
-    return clear
+        near[i] = max(abs(ahead), abs(left)) <= box and body_distance(ahead, left, vertices, radius) <= gap
+    return near
 
 
 @kernel
-def _merge(
-    old: np.ndarray, old_stamps: np.ndarray, view: View, now: float, sight: float, radius: float, erase: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _carried(rows: np.ndarray, view: View) -> np.ndarray:
+    carried = np.empty(len(rows))
+    for i in range(len(rows)):
+        swing = abs(wrap(view.first - rows[i, FROM_YAW])) * norm(rows[i, X] - view.x, rows[i, Y] - view.y)
+        carried[i] = norm(rows[i, FROM_X] - view.x, rows[i, FROM_Y] - view.y) + swing
+    return carried
+
+
+@kernel
+def _merge(old: np.ndarray, view: View, now: float, sight: float, radius: float, erase: bool) -> np.ndarray:
     size = len(old) + len(view.points)
-    points, stamps, count = np.empty((size, 2)), np.empty((size, 2)), 0
-    taken = np.full(4 * size + 1, -1)
+    rows, count, taken = np.empty((size, 7)), 0, np.full(4 * size + 1, -1)
     for i in range(len(view.points)):
         x, y = view.points[i, 0], view.points[i, 1]
         if norm(x - view.x, y - view.y) <= sight:
             _claim(taken, x, y)
-            points[count, 0], points[count, 1] = x, y
-            stamps[count, 0], stamps[count, 1] = now, now + LONE_FOR if _is_lone(view, x, y) else now
+            firm_until = now + LONE_FOR if _is_lone(view, x, y) else now
+            for column, value in enumerate((x, y, now, firm_until, view.x, view.y, view.first)):
+                rows[count, column] = value
             count += 1
+    kept_within = KEPT_WITHIN if radius == math.inf else radius
     for i in range(len(old)):
-        x, y = old[i, 0], old[i, 1]
+        x, y = old[i, X], old[i, Y]
         distance = norm(x - view.x, y - view.y)
-        expired = distance > radius or (distance > KEPT_WITHIN and now - old_stamps[i, 0] > LIFETIME)
+        expired = distance > radius or (distance > kept_within and now - old[i, SEEN] > LIFETIME)
         # At the edge of the blind zone, noise decides whether a surface gives a return.
-        beyond = seen_beyond(view, x, y) if erase and view.blind + TOLERANCE < distance < sight else -math.inf
-        in_view = beyond > -TOLERANCE and not now < old_stamps[i, 1]
-        if not expired and not in_view and _claim(taken, x, y):
-            points[count, 0], points[count, 1] = x, y
-            stamps[count, 0], stamps[count, 1] = old_stamps[i, 0], old_stamps[i, 1]
+        in_view = view.blind + TOLERANCE < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
+        is_firm = not erase or now < old[i, FIRM_UNTIL]
+        if not expired and (is_firm or not in_view) and _claim(taken, x, y):
+            for column in range(7):
+                rows[count, column] = old[i, column]
             count += 1
-    return points[:count], stamps[:count]
+    return rows[:count]
 
 
 @kernel

@@ -43,6 +43,8 @@ class ScanFilter:
         mount = (float(scan.mount.x), float(scan.mount.y), scan.mount.yaw + first)
         limits = (max(float(scan.range_min), 1e-3), float(scan.range_max))
         ranges = np.ascontiguousarray(scan.ranges, float)
+        if not (1e-6 < abs(increment) < math.pi and abs(first + x + y + yaw) < math.inf and limits[0] < limits[1]):
+            return View(float(body.x), float(body.y), 0.0, 1.0, 0.0, np.zeros(1), np.empty((0, 2)))  # It shows nothing.
         free, hits = _classify(ranges, limits, mount, increment, *self._robot.footprint, self._rim)
         blind = max(limits[0], self._robot.lidar.range_min)
         return View(x, y, yaw + first, increment, blind, free, _average(free, hits, x, y, yaw + first, increment))
@@ -61,16 +63,27 @@ def _classify(
     free, hits = np.zeros(len(ranges)), np.zeros(len(ranges), np.bool_)
     near = np.abs(vertices).max() * math.sqrt(2) + radius + norm(mount[0], mount[1]) + RIM
     for i, distance in enumerate(ranges):
-        if distance == math.inf:
+        if distance == math.inf or distance == limits[1]:  # Some drivers write range_max for no return.
             free[i] = min(limits[1], NO_RETURN_REACH)
         elif limits[0] <= distance <= limits[1]:
             angle, outside = mount[2] + i * increment, math.inf
             if distance < near:
-                x, y = mount[0] + distance * math.cos(angle), mount[1] + distance * math.sin(angle)
+                smooth = _smoothed(ranges, i)
+                x, y = mount[0] + smooth * math.cos(angle), mount[1] + smooth * math.sin(angle)
                 outside = body_distance(x, y, vertices, radius)
             if not _is_self_hit(outside, rim, math.floor(angle / math.tau * len(rim)) % len(rim)):
                 free[i], hits[i] = distance, True
     return free, hits
+
+
+@kernel
+def _smoothed(ranges: np.ndarray, i: int) -> float:
+    """The mean of a range and those of its neighbours that are from the same surface."""
+    total, count = 0.0, 0
+    for k in range(max(i - 2, 0), min(i + 3, len(ranges))):
+        if abs(ranges[k] - ranges[i]) < 1.5 * SURFACE_STEP:
+            total, count = total + ranges[k], count + 1
+    return total / count
 
 
 @kernel
