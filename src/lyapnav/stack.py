@@ -16,10 +16,12 @@ from lyapnav.mapping.slam import Slam
 from lyapnav.planning.planner import Planner
 from lyapnav.planning.sweeping.sweeper import Sweeper
 from lyapnav.refinement.refiner import Refiner
+from lyapnav.routines.watcher import Watcher
 from lyapnav.world import messages, sweep
 from lyapnav.world.drive import PERIOD
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
+from lyapnav.world.passages import Forecasts
 from lyapnav.world.settings import Settings
 from lyapnav.world.zones import SpeedMask
 
@@ -57,6 +59,7 @@ TOPICS: dict[str, type] = {
     "progress": messages.Progress,
     "obstacles": messages.Obstacles,
     "felt": messages.Obstacles,
+    "forecasts": Forecasts,
     "chain": messages.Chain,
     "command": messages.Command,
     "verdict": messages.Verdict,
@@ -96,6 +99,14 @@ SWEEPER = Node(
     period=0.1,
     process="navigation",
 )
+ROUTINES = Node(
+    "routines",
+    lambda settings, _: Watcher(settings),
+    inputs=("map", "odom", "correction", "scan", "command", "verdict"),
+    outputs=("forecasts", "status"),
+    period=None,
+    process="navigation",
+)
 PLANNER = Node(
     "planner",
     Planner,
@@ -112,6 +123,7 @@ PLANNER = Node(
         "keepout",
         "bump",
         "verdict",
+        "forecasts",
     ),
     outputs=("route", "felt", "lease", "feedback", "result", "status"),
     period=0.1,
@@ -150,4 +162,4 @@ def nodes(settings: Settings) -> list[Node]:
     """The nodes to run, in the order in which data flows."""
     if settings.monitor_only:
         return [MONITOR_ALONE]
-    return [*([SLAM] if settings.slam else []), SWEEPER, PLANNER, REFINEMENT, CONTROLLER, MONITOR]
+    return [*([SLAM] if settings.slam else []), SWEEPER, PLANNER, REFINEMENT, CONTROLLER, MONITOR, ROUTINES]

@@ -13,6 +13,7 @@ BENCHMARKS: tuple[str, ...] = (
     "slam",
     "gazebo",
     "routines",
+    "parade",
 )
 
 

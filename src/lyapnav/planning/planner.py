@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Executor, Future
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from lyapnav.planning.atlas import Atlas, Found
 from lyapnav.planning.felt import GUESS, LIFETIME, Felt
 from lyapnav.planning.pulse import Pulse
 from lyapnav.planning.routing import NoRoute, Point
+from lyapnav.planning.timing import Timing
 from lyapnav.planning.trip import Trip
 from lyapnav.world import messages
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.locator import Locator
 from lyapnav.world.messages import NO_GOAL, SIGHTING, Lease, Outbox, Reason, Result, Status
+from lyapnav.world.passages import Forecasts
 from lyapnav.world.settings import Settings
 from lyapnav.world.zones import KeepOut
 
@@ -38,6 +41,7 @@ class Planner:
         self._felt = Felt(settings.robot.footprint)
         self._paused = False
         self._pulse = Pulse(settings.robot)
+        self._timing = Timing(settings)
         self._last_tick = -math.inf
 
     def on_map(self, grid: Grid, now: float) -> None:
@@ -55,6 +59,9 @@ class Planner:
 
     def on_obstacles(self, obstacles: messages.Obstacles, now: float) -> None:
         self._sightings = obstacles.sightings
+
+    def on_forecasts(self, forecasts: Forecasts, now: float) -> None:
+        self._timing.note(forecasts)
 
     def on_forget(self, _: bool, now: float) -> Outbox:
         self._sightings = self._sightings[:0]
@@ -139,6 +146,8 @@ class Planner:
                 trip.is_void = True
                 return _wait(trip, JUMPED, now)
             return self._finish(error.reason, str(error), now)
+        if waiting := self._timing.wait(trip, self._locator.latest, now):
+            return {**outbox, **_wait(trip, waiting, now)}
         lease = Lease(now, trip.goal.id, self._pulse.reason(trip.progress, now))
         return {"lease": lease, **outbox, **self._report(trip, pose, now)}
 
@@ -148,9 +157,11 @@ class Planner:
         trip.is_void |= self._pulse.has_lost_route(trip.route is None or self._search is not None, now)
         if trip.goal.route is not None:
             return self._keep_to(trip, trip.goal.route, now)
+        trip.is_void |= self._timing.wants_search(trip, now)
         if self._search is None and trip.wants_search(now):
             sightings = np.append(self._sightings, self._felt.sightings(now))
-            self._search = self._executor.submit(self._atlas.search, self._map, [pose, *trip.poses_ahead], sightings)
+            routes = partial(self._atlas.search, self._map, [pose, *trip.poses_ahead])
+            self._search = self._executor.submit(self._timing.search, routes, sightings, now)
         if self._search is None or not self._search.done():
             return {}
         search, self._search = self._search, None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 FUTURES, CYCLES = 256, 24
+FEWEST = FUTURES // 50  # futures on which a forecast may rest
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,41 @@ class Sighting:
     end: float
 
 
-def play_forward(
-    blocked: Sequence[float], free: Sequence[float], switch: Sighting, latest: Sighting, at: float, needed: float
-) -> Forecast | None:
-    """Draw futures that begin at `switch.start`, and keep those that agree with both sightings. None if few do."""
+@dataclass(frozen=True)
+class Futures:
+    """Clear spells, with a row for each way in which things may go on."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+
+    def forecast(self, at: float, needed: float) -> Forecast | None:
+        waits, lengths = (each[0] for each in self._first_spells(np.array([at]), needed))
+        if (found := np.isfinite(waits)).sum() < FEWEST:
+            return None
+        waits, lengths = waits[found], lengths[found]
+        return Forecast(float(waits.mean()), float(np.quantile(waits, 0.9)), float(lengths.mean()))
+
+    def waits(self, times: np.ndarray, needed: float) -> np.ndarray:
+        """The mean wait from each of `times`; empty if that cannot be told for all of them."""
+        waits = self._first_spells(times, needed)[0]
+        found = np.isfinite(waits)
+        return waits.mean(axis=1, where=found) if found.sum(axis=1).min() >= FEWEST else np.empty(0)
+
+    def _first_spells(self, times: np.ndarray, needed: float) -> tuple[np.ndarray, np.ndarray]:
+        """By time and future, the wait for a spell that is long enough (infinite if there is none), and its length."""
+        waits, lengths = np.full((2, len(times), len(self.starts)), np.inf)
+        for start, end in zip(self.starts.T, self.ends.T, strict=True):
+            if end.max(initial=-np.inf) > times.min():
+                opens = np.maximum(start, times[:, None])
+                first = (end - opens > needed) & np.isinf(waits)
+                waits, lengths = np.where(first, opens - times[:, None], waits), np.where(first, end - opens, lengths)
+                if np.isfinite(waits).all():
+                    break
+        return waits, lengths
+
+
+def play_forward(blocked: Sequence[float], free: Sequence[float], switch: Sighting, latest: Sighting) -> Futures:
+    """Draw futures that begin at `switch.start`, and keep those that agree with both sightings."""
     rng = np.random.default_rng(0)  # The same question gets the same answer.
     pair = (blocked, free) if switch.occupied else (free, blocked)
     dwells = np.stack([_draw(each, rng) for each in pair], axis=2).reshape(FUTURES, -1)
@@ -40,14 +72,7 @@ def play_forward(
     clear = np.arange(2 * CYCLES) % 2 == switch.occupied
     agrees = ((starts <= latest.start + 1e-6) & (latest.end <= ends) & (clear != latest.occupied)).any(axis=1)
     agrees &= dwells[:, 0] >= switch.end - switch.start
-    opens = np.maximum(starts, at)
-    usable = clear & (ends - opens > needed)
-    kept = np.flatnonzero(agrees & usable.any(axis=1))
-    if len(kept) < FUTURES // 50:
-        return None
-    first = kept, usable[kept].argmax(axis=1)
-    waits = opens[first] - at
-    return Forecast(float(waits.mean()), float(np.quantile(waits, 0.9)), float((ends - opens)[first].mean()))
+    return Futures(starts[agrees][:, clear], ends[agrees][:, clear])
 
 
 def _draw(dwells: Sequence[float], rng: np.random.Generator) -> np.ndarray:

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from lyapnav.routines.debounce import Debouncer
-from lyapnav.routines.forecast import Forecast, Sighting, play_forward
+from lyapnav.routines.forecast import Forecast, Futures, Sighting, play_forward
 from lyapnav.routines.loop import Review, Supervisor
 from lyapnav.routines.model import Event, Model, Settings
 from lyapnav.routines.monitor import Violation
@@ -58,6 +60,17 @@ class PlaceRoutine:
         """The adopted automaton, for `store.save`, `to_uppaal` or `to_svg`."""
         return self._supervisor.model
 
+    @property
+    def summary(self) -> str:
+        """A trusted routine in words."""
+        blocked, free = (statistics.mean(self._dwells[state]) for state in (True, False))
+        return f"occupied for about {blocked:.0f} s, then clear for about {free:.0f} s"
+
+    def occupied(self, now: float) -> bool | None:
+        """What the place is seen to be; None while it is out of sight."""
+        label = self._debouncer.label
+        return label == OCCUPIED if label and 0 <= now - self._now <= self.settings.blind else None
+
     def observe(self, time: float, occupied: bool) -> list[Violation | Review]:
         """Take one look at the place, and return the news. Do not call it while the place is out of sight."""
         if not 0 <= time - self._now <= self.settings.blind:
@@ -76,10 +89,18 @@ class PlaceRoutine:
 
     def forecast(self, at: float, needed: float = 0.0) -> Forecast | None:
         """The wait, from time `at`, for a clear spell of `needed` seconds. None means: do not count on a routine."""
+        futures = self._futures()
+        return futures.forecast(at, needed) if futures else None
+
+    def waits(self, times: np.ndarray, needed: float = 0.0) -> np.ndarray:
+        """The forecast's mean wait from each of `times`; empty if there is no routine to count on."""
+        futures = self._futures()
+        return futures.waits(times, needed) if futures else np.empty(0)
+
+    def _futures(self) -> Futures | None:
         if self.doubt or not self._switch or not self._latest:
             return None
-        blocked, free = list(self._dwells[True]), list(self._dwells[False])
-        return play_forward(blocked, free, self._switch, self._latest, at, needed)
+        return play_forward(list(self._dwells[True]), list(self._dwells[False]), self._switch, self._latest)
 
     def _lose_sight(self, time: float) -> None:
         self._supervisor.end_run()
