@@ -12,7 +12,7 @@ from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import ComputePathToPose, FollowWaypoints, NavigateThroughPoses, Spin
 from nav2_msgs.srv import ClearEntireCostmap, LoadMap
 from nav_msgs.msg import OccupancyGrid, Path
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -191,7 +191,12 @@ def test_every_rviz_display_hears_its_topic(site):
             reliability=ReliabilityPolicy[topic["Reliability Policy"].upper().replace(" ", "_")],
             durability=DurabilityPolicy[topic["Durability Policy"].upper().replace(" ", "_")],
         )
-        heard[topic["Value"]] = site.record(kinds[display["Class"].split("/")[1]], topic["Value"], profile)
+        kind = kinds[display["Class"].split("/")[1]]
+        heard[topic["Value"]] = site.record(kind, topic["Value"], profile)
+        for publisher in site.node.get_publishers_info_by_topic(f"/{topic['Value']}"):
+            assert publisher.topic_type.endswith(f"/msg/{kind.__name__}")
+            assert qos_check_compatible(publisher.qos_profile, profile)[0] != QoSCompatibility.ERROR
+    del heard["sweep/swept"]  # Silent until there is a sweep.
     handle = site.go(site.at(across(site), 1.0))
     site.until(lambda: all(heard.values()) and heard["refined_plan"][-1].poses and site.speed > 0.3)
     site.until(lambda: all(marker.action == Marker.ADD for marker in heard["markers"][-1].markers))
