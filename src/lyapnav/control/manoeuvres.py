@@ -8,7 +8,7 @@ from lyapnav.world.geometry import Pose, wrap
 ALIGNED = 0.025  # rad
 STUCK = 0.6  # s of standing vetoed after which the robot makes room
 FREE = 0.3  # s without a veto after which the robot has room
-SHUFFLE = (1.0, 12.0)  # s that one such move lasts at least, and at most
+SHUFFLE = (1.4, 12.0)  # s that one such move lasts at least and, going forwards, at most
 SHUFFLE_SPEED = 0.08  # m/s
 LOOK = 0.5  # s that a look aside lasts
 LOOK_RATE = 0.7  # rad/s
@@ -29,7 +29,7 @@ class Escape:
     """What a robot that the guard holds tries, under the guard.
 
     If it wants to go straight on it looks aside, since one of its own posts may hide the floor ahead. If it wants to
-    turn and its corners lack the room, it shuffles on until they have it, and the other way if that is barred.
+    turn and its corners lack the room, it shuffles on until they have it, and backs out if that is barred.
     """
 
     def __init__(self) -> None:
@@ -55,7 +55,9 @@ class Escape:
         self._turn = turn
         if 0 <= now - self._looked < LOOK:
             return 0.0, self._look
-        return (self._speed, turn) if self._is_shuffling(now) else None
+        if not self._is_shuffling(now):
+            return None
+        return self._speed, turn if self._speed > 0 else turn / 4  # Backing out straight gains the most room.
 
     def _is_shuffling(self, now: float) -> bool:
-        return 0 <= now - self._shuffled < SHUFFLE[now - self._vetoed < FREE]
+        return 0 <= now - self._shuffled < SHUFFLE[self._speed > 0 and now - self._vetoed < FREE]

@@ -16,6 +16,7 @@ from lyapnav.world.scan import ScanFilter, View
 SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
 STILL = 0.03  # m of motion that must change a live lidar's ranges
 CLOSE_FOR = 0.8  # s for which a point at the margin counts, or the robot would creep in whenever noise hid it
+ABSORBED = 0.01  # m of slip, in a point that is out of view, that the margin itself covers
 CROWD = 30  # obstacle points that cannot all vanish from one scan to the next
 
 
@@ -97,6 +98,6 @@ class Senses:
         # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
         memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
         memory.hold_near(pose, footprint, guard.MARGIN + 0.003, CLOSE_FOR)
-        self.obstacles = np.column_stack([memory.points, guard.SLIP * memory.carried(view)])
+        self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried(view) - ABSORBED, 0)])
         is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
         self.unseen = self._floor.update(view, pose, far=is_peering)

@@ -30,6 +30,7 @@ class Trip:
     _open: float = math.inf  # when there was last some way to drive
     _anchor: Pose | None = None  # where the last headway was made
     _best: tuple[float, float] = (math.inf, 0.0)  # the least distance remaining, and when
+    _best_here: tuple[float, float] = (math.inf, math.inf)  # likewise, on the present route
     _passed: int = 0  # of the goal's poses
 
     @property
@@ -39,6 +40,7 @@ class Trip:
     def adopt(self, found: Found, revision: int) -> Route:
         self.route = Route(self.goal.id, revision, found.subgoals, self.goal.poses[-1].yaw)
         self.is_clear, self.progress = found.is_clear, None
+        self._best_here = math.inf, math.inf
         return self.route
 
     def note(self, progress: Progress, now: float) -> None:
@@ -49,6 +51,8 @@ class Trip:
             self._passed = len(self.goal.poses) - min(max(progress.pins_ahead, 1), len(self.poses_ahead))
             if progress.remaining < self._best[0] - HEADWAY:
                 self._best = progress.remaining, now
+            if progress.remaining < self._best_here[0] - HEADWAY:
+                self._best_here = progress.remaining, now
 
     def move_to(self, pose: Pose, now: float) -> None:
         if self._anchor is None or pose.distance(self._anchor) > HEADWAY:
@@ -57,6 +61,7 @@ class Trip:
     def hold(self, now: float) -> None:
         """Time spent paused, or stopped by the monitor, does not count against the trip."""
         self.since, self._best = now, (self._best[0], now)
+        self._best_here = self._best_here[0], now
 
     def has_stalled(self, pose: Pose, now: float) -> bool:
         """True, once in a while, if the way looks clear and yet the robot does not get on."""
@@ -90,4 +95,4 @@ class Trip:
 
     def is_hopeless(self, now: float) -> bool:
         detour = now - self._best[1] if self.progress and self.progress.blocked else 0.0
-        return now - self.since > PATIENCE or detour > DETOURS
+        return now - min(self.since, self._best_here[1]) > PATIENCE or detour > DETOURS

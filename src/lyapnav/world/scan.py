@@ -68,7 +68,7 @@ def _classify(
         elif limits[0] <= distance <= limits[1]:
             angle, outside = mount[2] + i * increment, math.inf
             if distance < near:
-                smooth = _smoothed(ranges, i)
+                smooth = _smoothed(ranges, i, 2)
                 x, y = mount[0] + smooth * math.cos(angle), mount[1] + smooth * math.sin(angle)
                 outside = body_distance(x, y, vertices, radius)
             if not _is_self_hit(outside, rim, math.floor(angle / math.tau * len(rim)) % len(rim)):
@@ -77,11 +77,11 @@ def _classify(
 
 
 @kernel
-def _smoothed(ranges: np.ndarray, i: int) -> float:
-    """The mean of a range and those of its neighbours that are from the same surface."""
+def _smoothed(ranges: np.ndarray, i: int, beams: int) -> float:
+    """The mean of a range and those within `beams` of it that are from the same surface."""
     total, count = 0.0, 0
-    for k in range(max(i - 2, 0), min(i + 3, len(ranges))):
-        if abs(ranges[k] - ranges[i]) < 1.5 * SURFACE_STEP:
+    for k in range(max(i - beams, 0), min(i + beams + 1, len(ranges))):
+        if abs(ranges[k] - ranges[i]) < SURFACE_STEP:
             total, count = total + ranges[k], count + 1
     return total / count
 
@@ -103,10 +103,13 @@ def _average(free: np.ndarray, hits: np.ndarray, x: float, y: float, first: floa
     while start < len(free):
         end, total = start + 1, free[start]
         if hits[start]:
-            last = min(start + int(POINT_SPACING / (total * abs(increment)) + 0.5), len(free))
+            beams = int(POINT_SPACING / (total * abs(increment)) + 0.5)
+            last = min(start + beams, len(free))
             while end < last and hits[end] and abs(free[end] - total / (end - start)) < SURFACE_STEP:
                 total, end = total + free[end], end + 1
             angle, distance = first + increment * (start + end - 1) / 2, total / (end - start)
+            if 2 * (end - start) < beams:  # A run that noise or the surface's end cut short is as noisy as one return.
+                distance = _smoothed(free, start, beams // 2)
             points[count, 0], points[count, 1] = x + distance * math.cos(angle), y + distance * math.sin(angle)
             count += 1
         start = end
