@@ -5,6 +5,7 @@ from typing import Any
 
 BENCHMARKS: tuple[str, ...] = (
     "trips",
+    "refinement",
     "faults",
     "barn",
     "crowd",

@@ -7,13 +7,14 @@ from typing import Any
 from lyapnav.roa.weights import own_path, save_weights
 from lyapnav.world.errors import InputError
 from lyapnav.world.files import write_atomically
-from lyapnav.world.reply import Reply, add_json, positive
+from lyapnav.world.reply import Reply, add_json, positive, table
 from lyapnav.world.robot import load_robot
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("train", help="train the policy and the Lyapunov function for a robot")
     parser.add_argument("--robot", default="sweeper", help="a preset's name or a profile's path")
+    parser.add_argument("--repulsion", action="store_true", help="train the band's repulsion, which all robots share")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--loss", choices=("peak", "zubov"), default="peak", help="zubov is the paper's")
     parser.add_argument("--splits", type=positive, default=1, help="fit V on this many splits, and keep the first")
@@ -25,15 +26,37 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> Reply:
     robot = load_robot(args.robot)
     try:
+        if args.repulsion:
+            return _train_repulsion(args)
         from lyapnav.learning import training
     except ModuleNotFoundError as error:
         raise InputError(f"training needs {error.name}; in the checkout, run `pip install '.[train]'`") from error
     path = args.output or own_path(robot)
     curves = path.with_suffix(".png")
-    write_atomically(curves, curves.read_bytes() if curves.exists() else b"")  # Fail now, not after training.
+    _check_writable(curves)
     weights, picture = training.train(robot, training.Recipe(args.seed % 2**32, args.loss, args.splits))
     save_weights(weights, robot, path)
     write_atomically(curves, picture)
     worst = max(weights.record["violations"])
     text = f"Saved {path} and its learning curves, {curves}. V fails to fall on {worst:.3%} of held-out transitions."
     return Reply({"weights": str(path), "curves": str(curves), **weights.record}, text)
+
+
+def _train_repulsion(args: argparse.Namespace) -> Reply:
+    from lyapnav.learning.repulsion import training
+    from lyapnav.refinement import learned
+
+    path = args.output or learned.own_path()
+    _check_writable(path)
+    model = training.train(training.Recipe(args.seed % 2**32))
+    learned.save_model(model, path)
+    text = f"Saved {path}. The mean absolute error of k_re in held-out homes:\n{table(model.record['errors'])}"
+    return Reply({"weights": str(path), **model.record}, text)
+
+
+def _check_writable(path: Path) -> None:
+    """Fail now, not after training."""
+    existed = path.exists()
+    write_atomically(path, path.read_bytes() if existed else b"")
+    if not existed:
+        path.unlink()

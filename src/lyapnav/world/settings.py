@@ -8,6 +8,8 @@ from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.robot import Robot
 
+REFINEMENTS = ("none", "band", "learned")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,6 +24,7 @@ class Settings:
     charger: Pose | None = None  # where a sweep ends; by default, where it starts
     sweep_file: Path | None = None  # keeps a sweep's progress across restarts
     weights: Path | None = None  # instead of those that lyapnav finds for the robot
+    refinement: str = "band"  # one of REFINEMENTS
 
     @property
     def explores(self) -> bool:
