@@ -6,6 +6,7 @@ import numpy as np
 
 from lyapnav.refinement import band as elastic
 from lyapnav.refinement import fitting, yielding
+from lyapnav.refinement.bending import Bender
 from lyapnav.refinement.stretch import Stretch
 from lyapnav.refinement.surroundings import Surroundings
 from lyapnav.refinement.tracking import apart_from
@@ -21,7 +22,6 @@ from lyapnav.world.scan import ScanFilter
 from lyapnav.world.settings import Settings
 from lyapnav.world.zones import KeepOut, SpeedMask
 
-ITERATIONS = 3  # of the band, for each scan
 STANDOFF = 0.2  # m before a blockage at which the chain ends
 REPORT_PERIOD = 1.0  # s between telling the planner about obstacles, unless the route is blocked
 
@@ -46,6 +46,7 @@ class Refiner:
         self._locator = Locator(self._settings.robot.drive)
         self._filter = ScanFilter(self._settings.robot)
         self._surroundings = Surroundings(self._settings.robot.footprint, self._settings.explores)
+        self._bender = Bender(self._settings.refinement, self._half_width, self._comfort)
         self._lease = LeaseHolder()
         self._stretch: Stretch | None = None
         self._speed_mask: SpeedMask | None = None
@@ -89,7 +90,9 @@ class Refiner:
         if correction is None or pose is None or then is None:
             return None
         body = correction.compose(then)
-        self._surroundings.observe(self._filter.view(scan, body), body, now)
+        view = self._filter.view(scan, body)
+        self._surroundings.observe(view, body, now)
+        self._bender.observe(view, correction, scan.stamp)
         outbox: Outbox = {}
         if self._stretch and self._stretch.route.goal_id == self._lease.goal_id(now):
             outbox = self._refine(self._stretch, pose, correction.inverse(), now)
@@ -106,10 +109,10 @@ class Refiner:
         stretch.follow(pose)
         band, route = stretch.band, stretch.route
         points = self._surroundings.near(positions(band), self._reach)
-        for _ in range(0 if self._surroundings.keep_out.traps(pose.x, pose.y) else ITERATIONS):
-            elastic.relax(band, elastic.repulsion(band, points, self._half_width, self._comfort))
+        if not self._surroundings.keep_out.traps(pose.x, pose.y):
+            self._bender.bend(band, points, self._surroundings.movers)
         room = self._margins(band, points)
-        stretch.slack = max(float(room[: int(fitting.LEAVING / elastic.SPACING)].min()) - self._max_level / 2, 0.0)
+        stretch.loosen(room, self._max_level)
         count = fitting.clear_count(room)
         # A goal against a wall may be a little nearer to it than the map said.
         arrives = stretch.is_last and (len(band) - count) * elastic.SPACING < messages.GOAL_TOLERANCE / 2
