@@ -10,7 +10,7 @@ from lyapnav.world.jit import kernel
 from lyapnav.world.scan import View, seen_beyond
 
 CELL = 0.04  # m
-ESCAPE = 0.06  # m beyond the turning circle that a robot that has just started may enter blind
+ESCAPE = 0.10  # m beyond the turning circle that a robot that has just started may enter blind
 FAR = 1.5  # m out to which floor is kept at least, and noted by a robot that turns to look past its own posts
 
 

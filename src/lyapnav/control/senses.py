@@ -1,5 +1,7 @@
 """The monitor's own picture of the robot's surroundings, in odom, and whether it can be trusted."""
 
+import math
+
 import numpy as np
 
 from lyapnav.control import blind, guard
@@ -7,14 +9,14 @@ from lyapnav.control.seen import SeenFloor
 from lyapnav.control.watchdog import Fault, Lag, Watchdog
 from lyapnav.world import odometry
 from lyapnav.world.drive import PERIOD, stopping_distance
-from lyapnav.world.geometry import Pose
+from lyapnav.world.geometry import Pose, wrap
 from lyapnav.world.memory import ObstacleMemory
 from lyapnav.world.messages import Odometry, Reason, Scan
 from lyapnav.world.robot import Robot
 from lyapnav.world.scan import ScanFilter, View
 
 SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
-STILL = 0.03  # m of motion that must change a live lidar's ranges
+STILL = 0.03  # m, or rad, of motion that must change a live lidar's ranges
 CLOSE_FOR = 0.8  # s for which a point at the margin counts, or the robot would creep in whenever noise hid it
 ABSORBED = 0.01  # m of slip, in a point that is out of view, that the margin itself covers
 CROWD = 30  # obstacle points that cannot all vanish from one scan to the next
@@ -45,6 +47,10 @@ class Senses:
             # What lies in the blind zone could never be seen again, so it moves to the new frame.
             self._memory.move(self.odometry.jump)
             self._floor.clear()
+            if self._last:
+                scan, view = self._last
+                x, y, first = self.odometry.jump.compose(Pose(view.x, view.y, view.first))
+                self._last = scan, view._replace(x=x, y=y, first=first, points=self.odometry.jump.apply(view.points))
             self._scan_dog.starve("odometry jumped, so a new scan is needed")
         if self.odometry.latest is message:
             self._odom_dog.feed(message.stamp, now)
@@ -63,6 +69,8 @@ class Senses:
         if complaint := self._complaint(scan, view):
             self._scan_dog.refuse(complaint)
             return None
+        if self._last and _is_repeat(scan, self._last[0]):
+            view = self._last[1]  # The same ranges can only show the same places.
         self._take_in(scan, view, pose, now)
         self._last = scan, view
         self._scan_dog.feed(scan.stamp, now)
@@ -81,8 +89,8 @@ class Senses:
         before, seen = self._last
         if not len(view.points):
             return "all its returns vanished at once; check the lidar" if len(seen.points) > CROWD else None
-        moved = abs(complex(view.x - seen.x, view.y - seen.y)) > STILL
-        if moved and scan.ranges.tobytes() == before.ranges.tobytes():
+        moved = math.hypot(view.x - seen.x, view.y - seen.y, wrap(view.first - seen.first))
+        if moved > STILL and _is_repeat(scan, before):
             return "its ranges have frozen; restart its driver"
         return None
 
@@ -101,3 +109,7 @@ class Senses:
         self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried(view) - ABSORBED, 0)])
         is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
         self.unseen = self._floor.update(view, pose, far=is_peering)
+
+
+def _is_repeat(scan: Scan, before: Scan) -> bool:
+    return scan.ranges.tobytes() == before.ranges.tobytes() and bool(np.isfinite(scan.ranges).any())

@@ -1,0 +1,123 @@
+"""Walls, doors and boxes close to the body."""
+
+import math
+
+import numpy as np
+import pytest
+
+from lyapnav.sim.faulty import Quirks
+from lyapnav.sim.scenario import Obstacle
+from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
+from lyapnav.world.messages import Reason
+from lyapnav.world.robot import load_robot
+
+
+def doorway(width, diagonal):
+    """Cells of about 5 cm, sized so that the door is exactly `width` wide. Returns the grid and the door's pose."""
+    pitch = math.sqrt(2) if diagonal else 1.0
+    count = round(width / 0.05 / pitch)
+    resolution = width / count / pitch
+    rows, columns = np.indices((60, 60)) - 30
+    if diagonal:
+        solid, centre = (abs(rows + columns) <= 1) & (abs(rows - columns) > count), (0.5, 0.5, math.pi / 4)
+    else:
+        solid, centre = (abs(columns) <= 1) & ((rows < 0) | (rows >= count)), (0.5, count / 2, 0.0)
+    solid[[0, -1]] = solid[:, [0, -1]] = True
+    origin = Pose(-30 * resolution, -30 * resolution)
+    door = Pose(centre[0] * resolution, centre[1] * resolution, centre[2])
+    return Grid((100 * solid).astype(np.int8), resolution, origin), door
+
+
+def through(start, robot, spare, diagonal, **options):
+    world, door = doorway(2 * load_robot(robot).footprint.half_width + spare, diagonal)
+    run = start(robot, world, door.compose(Pose(-0.9, 0.3, 1.0)), door.compose(Pose(0.9, -0.3))[:2], **options)
+    run.send_goal()
+    return run, door
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+@pytest.mark.parametrize(("spare", "localisation"), [(0.1, "slam"), (0.1, "simulated"), (0.2, "slam"), (0.4, "slam")])
+def test_a_door_that_fits_is_passed_near_its_centre(start, spare, localisation, diagonal):
+    run, door = through(start, "sweeper", spare, diagonal, localisation=localisation)
+    assert run.arrives(15)
+    along, across = door.inverse().apply(run.path).T
+    assert abs(across[abs(along) < 0.05]).max() < spare / 4
+    assert len(run.routes) == 1
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+@pytest.mark.parametrize("robot", ["turtlebot4", "turtlebot3_burger", "turtlebot3_waffle", "jackal"])
+def test_every_preset_passes_a_door_ten_centimetres_wider_than_itself(start, robot, diagonal):
+    assert through(start, robot, 0.1, diagonal)[0].arrives()
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_a_door_that_is_too_narrow_is_refused_before_moving(start, diagonal):
+    run, _ = through(start, "sweeper", -0.02, diagonal)
+    assert run.outcome(1).reason == Reason.NO_ROUTE
+    assert not run.sent
+
+
+@pytest.mark.parametrize("error", [0.0, 0.05])
+@pytest.mark.parametrize("eighths", range(8))
+def test_a_robot_one_centimetre_from_a_wall_leaves_it_without_getting_closer(start, eighths, error):
+    run, gaps = start(at=(1.0, 0.18, eighths * math.pi / 4), to=(2.0, 1.0), seed=eighths), []
+
+    def into_the_wall(correction):
+        shift = error if run.simulator.pose.y < 0.6 else 0.0
+        return type(correction)(correction.stamp, Pose(0.0, -shift).compose(correction.pose))
+
+    run.filters["correction"] = into_the_wall
+    run.send_goal()
+    assert run.arrives(12, lambda: gaps.append(run.simulator.gap(0.05)))
+    assert min(gaps) > 0.009
+
+
+@pytest.mark.parametrize("gap", [0.0, 0.01])
+@pytest.mark.parametrize("yaw", [math.nan, 0.0, math.pi])
+def test_a_charger_against_a_wall_is_reached(start, yaw, gap):
+    run = start(at=(3.5, 1.0, 0.0), to=(5.0 - 0.17 - gap, 1.5, yaw), localisation="slam")
+    run.send_goal()
+    assert run.arrives(10)
+
+
+@pytest.mark.parametrize("robot", ["turtlebot3_waffle", "turtlebot3_burger", "jackal"])
+@pytest.mark.parametrize("side", ["beside", "facing", "backed"])
+def test_a_robot_with_corners_moves_clear_of_a_wall_before_it_turns(start, robot, side):
+    x, y = load_robot(robot).footprint.vertices.T
+    reach, yaw = {"beside": (y.max(), 0), "facing": (x.max(), -1), "backed": (-x.min(), 1)}[side]
+    run = start(robot, at=(2.5, reach + 0.03, yaw * math.pi / 2), to=(1.2, 0.6))
+    run.send_goal()
+    assert run.arrives()
+
+
+@pytest.mark.parametrize("sides", [(1,), (-1,), (1, -1)])
+def test_a_box_three_centimetres_away_does_not_wedge_the_robot(start, sides):
+    run = start(obstacles=tuple(Obstacle(1.0 + side * 0.35, 1.5, 0.15) for side in sides), to=(2.5, 1.5))
+    run.send_goal()
+    assert run.arrives(15)
+
+
+def test_a_lasting_veto_leads_to_a_new_route_within_ten_seconds(start):
+    run = start(obstacles=(Obstacle(2.0, 1.5, 0.1),))
+    refinement, empty = run.components["refinement"], start().simulator
+
+    def without_the_box(scan, now):
+        empty.state, empty.time = run.simulator.state, now
+        return type(refinement).on_scan(refinement, empty.scan(), now)
+
+    refinement.on_scan = without_the_box
+    run.send_goal()
+    assert run.wait(10, lambda: run.status().reason == Reason.GUARD)
+    assert run.wait(10, lambda: len(run.routes) > 1)
+    assert run.arrives()
+
+
+@pytest.mark.parametrize("bumper", [True, False])
+def test_a_box_below_the_lidar_is_felt_and_driven_round_without_reversing_far(start, bumper):
+    run = start(quirks=Quirks(backup_limit=0.03, low=(Obstacle(2.0, 1.5, 0.12),), bumper=bumper))
+    run.send_goal()
+    assert run.arrives()
+    reasons = {status.reason for _, status in run.recording.heard["status"]}
+    assert bumper or Reason.NO_MOTION in reasons
