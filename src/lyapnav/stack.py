@@ -54,6 +54,7 @@ TOPICS: dict[str, type] = {
     "sweep": sweep.SweepReport,
     "swept": Grid,
     # Between our nodes.
+    "localised": bool,  # the built-in SLAM's answer to each scan
     "lease": messages.Lease,
     "route": messages.Route,
     "progress": messages.Progress,
@@ -84,7 +85,7 @@ SLAM = Node(
     "slam",
     Slam,
     inputs=("odom", "scan", "initialpose"),
-    outputs=("map", "correction", "status"),
+    outputs=("map", "correction", "localised", "status"),
     period=None,
     process="slam",
 )
@@ -114,6 +115,8 @@ PLANNER = Node(
         "map",
         "odom",
         "correction",
+        "scan",
+        "localised",
         "goal",
         "cancel",
         "progress",

@@ -39,8 +39,11 @@ class Slam:
         self._status, self._status_at = LOCALISED, -math.inf
 
     def on_odom(self, odometry: Odometry, now: float) -> Outbox | None:
-        before = self._trail.latest
-        if not self._trail.add(odometry) or before is None or self._pose is None or self._odometry is None:
+        before, jumped = self._trail.latest, self._trail.add(odometry)
+        if self._odometry is None and self._trail.latest:  # A base may undock before its lidar starts.
+            self._odometry = self._trail.latest.pose
+            return None
+        if not jumped or before is None or self._pose is None or self._odometry is None:
             return None
         self._pose = self._pose.compose(self._odometry.inverse()).compose(before.pose)
         self._odometry, self._doubt = odometry.pose, self._doubt or AFTER_JUMP
@@ -51,7 +54,10 @@ class Slam:
         if isinstance(self.estimator, Localiser) and math.isfinite(sum(pose)):
             self._pose, self._odometry, self._doubt = pose, None, CLICK
 
-    def on_scan(self, scan: Scan, now: float) -> Outbox | None:
+    def on_scan(self, scan: Scan, now: float) -> Outbox:
+        return {**(self._locate(scan, now) or {}), "localised": self._status is LOCALISED}
+
+    def _locate(self, scan: Scan, now: float) -> Outbox | None:
         if self._pose is None:
             return self._report(NO_POSE, now)
         odometry = self._trail.pose_at(scan.stamp)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from lyapnav.planning.atlas import Atlas, Found
+from lyapnav.planning.bearings import NO_POSE, Bearings
 from lyapnav.planning.felt import GUESS, LIFETIME, Felt
 from lyapnav.planning.pulse import Pulse
 from lyapnav.planning.routing import NoRoute, Point
@@ -21,8 +22,7 @@ from lyapnav.world.passages import Forecasts
 from lyapnav.world.settings import Settings
 from lyapnav.world.zones import KeepOut
 
-WAIT_FOR_POSE = 3.0  # s
-NOT_LOCALISED = "The robot is not localised; give it an initial pose, and check odom and the map -> odom transform."
+WAIT_FOR_POSE, WAIT_UNDER_WAY = 3.0, 10.0  # s for which a new goal, and one with a route, waits to be localised
 HELD = Status("planner", Reason.HELD, "The goal is on hold until the robot may drive again.")
 JUMPED = Status("planner", Reason.NOT_LOCALISED, "The robot's pose has jumped; waiting for it to settle.")
 
@@ -33,6 +33,7 @@ class Planner:
         self._atlas = Atlas(settings)
         self._atlas.warm_up()
         self._locator = Locator(settings.robot.drive)
+        self._bearings = Bearings(settings.robot)
         self._map: Grid | None = settings.map
         self._sightings = np.empty(0, SIGHTING)
         self._trip: Trip | None = None
@@ -42,17 +43,26 @@ class Planner:
         self._paused = False
         self._pulse = Pulse(settings.robot)
         self._timing = Timing(settings)
-        self._last_tick = -math.inf
+        self._last_tick, self._lost_since = -math.inf, math.inf
 
     def on_map(self, grid: Grid, now: float) -> None:
         self._map = grid
 
-    def on_odom(self, odometry: messages.Odometry, now: float) -> None:
+    def on_odom(self, odometry: messages.Odometry, now: float) -> Outbox | None:
         if self._locator.add(odometry):
             self._pulse.jumped = now
             self._void_route()
+        doubt = self._trip and self._bearings.doubt(True, now)  # The next tick would be too late to stop in time.
+        return {"lease": Lease(now, NO_GOAL, Reason.NOT_LOCALISED)} if doubt else None
+
+    def on_scan(self, _: messages.Scan, now: float) -> None:
+        self._bearings.note_scan(now)
+
+    def on_localised(self, matches: bool, now: float) -> None:
+        self._bearings.note_answer(matches, now)
 
     def on_correction(self, correction: messages.Correction, now: float) -> None:
+        self._bearings.note_correction(now)
         if self._locator.correct(correction):
             self._pulse.jumped = now
             self._void_route()
@@ -94,7 +104,7 @@ class Planner:
         ):
             return {"result": Result(goal.id, Reason.BAD_GOAL, "The goal is empty or not a number; send x and y.")}
         outbox = self._finish(Reason.PREEMPTED, "A newer goal took over.", now)
-        self._trip, self._replans = Trip(goal, now), -1
+        self._trip, self._replans, self._lost_since = Trip(goal, now), -1, math.inf
         return outbox
 
     def on_cancel(self, goal_id: int, now: float) -> Outbox | None:
@@ -108,7 +118,7 @@ class Planner:
 
         def search() -> np.ndarray:
             if origin is None:
-                raise NoRoute(Reason.NOT_LOCALISED, NOT_LOCALISED)
+                raise NoRoute(Reason.NOT_LOCALISED, NO_POSE)
             if not math.isfinite(origin[0] + origin[1] + goal[0] + goal[1]):
                 raise NoRoute(Reason.BAD_GOAL, "The start or the goal is not a number; send x and y.")
             return messages.positions(self._atlas.search(grid, [origin, goal], sightings).subgoals)
@@ -124,10 +134,9 @@ class Planner:
             return None
         if elapsed < 0:
             return self._finish(Reason.CLOCK_RESET, "The clock jumped back; send the goal again.", now)
-        if pose is None:
-            if now - trip.since > WAIT_FOR_POSE:
-                return self._finish(Reason.NOT_LOCALISED, NOT_LOCALISED, now)
-            return {"lease": Lease(now, NO_GOAL, Reason.NOT_LOCALISED)}
+        if (doubt := self._bearings.doubt(pose is not None, now)) or pose is None:
+            return self._await_pose(trip, doubt or NO_POSE, now)
+        self._lost_since = math.inf
         if self._paused:
             return _wait(trip, Status("planner", Reason.PAUSED, "Paused until resumed."), now)
         if self._pulse.is_settling(now):
@@ -150,6 +159,12 @@ class Planner:
             return {**outbox, **_wait(trip, waiting, now)}
         lease = Lease(now, trip.goal.id, self._pulse.reason(trip.progress, now))
         return {"lease": lease, **outbox, **self._report(trip, pose, now)}
+
+    def _await_pose(self, trip: Trip, doubt: str, now: float) -> Outbox:
+        self._lost_since = min(self._lost_since, now)
+        if now - self._lost_since > (WAIT_UNDER_WAY if trip.route else WAIT_FOR_POSE):
+            return self._finish(Reason.NOT_LOCALISED, doubt, now)
+        return _wait(trip, Status("planner", Reason.NOT_LOCALISED, doubt), now)
 
     def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
         if trip.has_stalled(pose, now):
@@ -175,7 +190,8 @@ class Planner:
         """Only whoever laid a route knows what may take its place, so the goal ends where another would search."""
         if trip.route is None:
             self._revision, self._replans, trip.is_void = self._revision + 1, 0, False
-            return {"route": trip.adopt(Found(subgoals, True), self._revision)}
+            felt = messages.Obstacles(self._felt.sightings(now))
+            return {"felt": felt, "route": trip.adopt(Found(subgoals, True), self._revision)}
         if trip.is_void or trip.is_held_up(now):
             raise NoRoute(Reason.BLOCKED, "Something is in the way of the route that was given.")
         return {}
