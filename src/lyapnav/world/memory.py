@@ -52,7 +52,10 @@ class ObstacleMemory:
         self._keep(self._rows)
 
     def carried(self, view: View) -> np.ndarray:
-        """For each point, the metres by which odometry alone has moved it, relative to the lidar, since it was seen."""
+        """For each point, the metres by which odometry alone has moved it, relative to the lidar, since it was seen.
+
+        Zero for points hidden behind a return: wherever they really are, the scan shows that it is not on this side.
+        """
         return _carried(self._rows, view)
 
     def _keep(self, rows: np.ndarray) -> None:
@@ -76,7 +79,8 @@ def _carried(rows: np.ndarray, view: View) -> np.ndarray:
     carried = np.empty(len(rows))
     for i in range(len(rows)):
         swing = abs(wrap(view.first - rows[i, FROM_YAW])) * norm(rows[i, X] - view.x, rows[i, Y] - view.y)
-        carried[i] = norm(rows[i, FROM_X] - view.x, rows[i, FROM_Y] - view.y) + swing
+        is_hidden = -math.inf < seen_beyond(view, rows[i, X], rows[i, Y]) < -TOLERANCE
+        carried[i] = 0.0 if is_hidden else norm(rows[i, FROM_X] - view.x, rows[i, FROM_Y] - view.y) + swing
     return carried
 
 
