@@ -1,15 +1,17 @@
 """Sweeps through the whole stack, judged on the true trace."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from lyapnav.planning.sweeping import missed
-from lyapnav.sim.scenario import Obstacle
+from lyapnav.sim.scenario import Obstacle, find_scenario, load_scenario
+from lyapnav.sim.simulator import Simulator
 from lyapnav.world.geometry import Pose, arc_lengths, resample
 from lyapnav.world.grid import OCCUPIED, Grid
-from lyapnav.world.messages import SUBGOAL, Goal, Reason
+from lyapnav.world.messages import SUBGOAL, Goal, Reason, Velocity
 from lyapnav.world.sweep import Area, Phase
 
 TURN = np.linspace(0, math.tau, 100)
@@ -48,6 +50,14 @@ def test_a_room_is_swept_briskly_on_the_built_in_localisation(rooms, sweeper, ho
     assert summary["distance"] / summary["time"] >= sweeper.drive.max_speed / 2
 
 
+def test_nothing_holds_the_robot_up_among_mapped_furniture(boot):
+    run = boot(Simulator(replace(load_scenario(find_scenario("home_sweep")), obstacles=())))
+    run.order("START")
+    run.wait(200)
+    assert {result.reason for _, result in run.recording.heard["result"]} == {Reason.REACHED}
+    assert arc_lengths(run.path)[-1] / 200 > 0.2
+
+
 def test_goes_round_a_chair_and_comes_back_for_a_shut_room(rooms, home, boot):
     chair, door = Obstacle(1.2, 1.0, 0.15), Obstacle(2.25, 1.0, 0.3)
     simulator = home(rooms((0, 0, 2.2, 2), (2.2, 0.6, 2.3, 1.4), (2.3, 0, 4, 2)), obstacles=(chair, door))
@@ -73,6 +83,22 @@ def test_a_room_that_stays_shut_is_listed_as_missed(rooms, home, boot):
     assert report.phase == Phase.DONE
     assert report.share < 0.5
     assert (report.missed[0].why, report.missed[0].x > 1.3) == (missed.BLOCKED, True)
+
+
+def test_a_stall_in_a_corner_does_not_end_the_sweep(rooms, home, boot):
+    jammed = []
+
+    def jam(topic, message):
+        if topic == "cmd_vel" and not jammed and run.simulator.pose.distance(Pose(1.8, 1.3)) < 0.12:
+            jammed.append(run.simulator.time)
+        is_stuck = topic == "cmd_vel" and jammed and run.simulator.time < jammed[0] + 12
+        return Velocity(0.0, 0.0) if is_stuck else message
+
+    run = boot(home(rooms((0, 0, 2, 1.5))), jam)
+    run.order("START")
+    run.finish()
+    assert any(result.reason == Reason.BLOCKED for _, result in run.recording.heard["result"])
+    assert run.truth().share > 0.95
 
 
 def test_keeps_to_its_area_and_out_of_zones(rooms, home, boot):

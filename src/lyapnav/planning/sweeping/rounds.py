@@ -58,7 +58,9 @@ class Rounds:
             if leg := self.itinerary.leg(pose):
                 return leg
             self.end_round()
-            if self.areas()[0] - self._swept_before < GAIN:
+            gain = self.areas()[0] - self._swept_before
+            self._tries = 0 if gain >= ROOM else self._tries
+            if gain < GAIN:
                 self._tries += 1
                 return Wait(now + RETRY) if self._tries <= TRIES and self._largest_patch() >= ROOM else None
 

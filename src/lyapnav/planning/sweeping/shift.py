@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lyapnav.planning.felt import GUESS
 from lyapnav.planning.sweeping.itinerary import Leg
 from lyapnav.planning.sweeping.rounds import Rounds, Step, Wait
 from lyapnav.world.geometry import Pose
@@ -29,6 +30,11 @@ class Scene:
     keep_out: KeepOut = field(default_factory=KeepOut)
     seen: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
     felt: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    felt_at: float = -math.inf
+
+    def solid(self, now: float) -> np.ndarray:
+        """What was felt lapses, since it may box the robot in. Each route brings back what still counts."""
+        return np.vstack([self.seen, self.felt]) if abs(now - self.felt_at) < GUESS else self.seen
 
 
 class Shift:
@@ -51,7 +57,7 @@ class Shift:
         if self._target:
             return self._send(self._target, pose)
         if self._thought is None:
-            solid = np.vstack([scene.seen, scene.felt])
+            solid = scene.solid(now)
             self._thought = self._executor.submit(self._rounds.next_step, grid, scene.keep_out, pose, solid, now)
         if not self._thought.done():
             return {}

@@ -27,7 +27,7 @@ SENTENCES = {
     Phase.PAUSED: "The sweep is paused; resume it to sweep the rest.",
     Phase.RECHARGING: "The battery is low; the sweep goes on once it is charged.",
     Phase.RETURNING: "Returning to the charger.",
-    Phase.DONE: "The sweep is done, and the robot is at its charger.",
+    Phase.DONE: "The robot has swept all that it could, and is at its charger.",
     Phase.STOPPED: "The sweep was stopped.",
 }
 
@@ -63,7 +63,7 @@ class Sweeper:
         self._scene.seen, self._scanned = positions(obstacles.sightings[obstacles.sightings["solid"]]), now
 
     def on_felt(self, felt: messages.Obstacles, now: float) -> None:
-        self._scene.felt = positions(felt.sightings)
+        self._scene.felt, self._scene.felt_at = positions(felt.sightings), now
 
     def on_battery(self, battery: Battery, now: float) -> None:
         self._battery = battery
