@@ -15,7 +15,7 @@ from lyapnav.sim.homes import drop_returns, outdated_trip
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.scenario import Scenario, find_scenario, load_scenario
 from lyapnav.sim.simulator import Noise, Simulator
-from lyapnav.world.geometry import Pose
+from lyapnav.world.geometry import Pose, resample
 from lyapnav.world.messages import positions
 from lyapnav.world.reply import Reply, add_json, positive, table
 from lyapnav.world.robot import load_robot
@@ -24,6 +24,7 @@ from lyapnav.world.settings import REFINEMENTS
 NOISE = Noise(range=0.02)
 DROPOUTS = 0.1
 CATS = 2
+AHEAD = 5  # The refined plan is where this subgoal of each chain lay, just before the robot got there.
 
 
 class Job(NamedTuple):
@@ -47,8 +48,6 @@ def run(args: argparse.Namespace) -> Reply:
     jobs = [Job(kind, args.robot, (seed, 2, i)) for i in range(args.runs) for kind in REFINEMENTS]
     runs = run_all(home_trip, jobs, "refinement")
     homes, maze = summarise(runs), [u_maze(kind, seed) for kind in REFINEMENTS]
-    for row in maze:
-        row["closer"] = 1 - row["distance"] / maze[0]["distance"]
     text = f"Outdated homes (simulated localisation)\n{table(homes)}\n\nU-maze\n{table(maze)}"
     is_safe = not any(row["other_contacts"] for row in homes) and all(row["least_roa_gap"] > 0 for row in maze)
     return Reply({"homes": homes, "u_maze": maze, "runs": runs}, text, ok=is_safe)
@@ -93,21 +92,26 @@ def summarise(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def u_maze(refinement: str, seed: int) -> dict[str, Any]:
-    """How far from the true centre obstacle the issued subgoals lie, and how near the body may come in any ROA."""
+    """The plan's mean distance from the true centre obstacle, before and after, and the least gap to any ROA."""
     scenario = replace(load_scenario(find_scenario("u_maze")), localisation="simulated")
     recording = Lockstep(Simulator(scenario, seed), replace(scenario.settings(), refinement=refinement)).run()
-    distances, gaps, centre = [], [], _centre_obstacle(scenario)
+    followed, gaps, centre = [], [], _centre_obstacle(scenario)
     for time, chain in recording.heard["chain"]:
         truth = Pose(*next(row[1:4] for row in recording.trace if row[0] >= time))
         to_world = truth.compose(recording.latest("odom", time).pose.inverse())
-        distances.append(_distances(to_world.apply(positions(chain.subgoals)), centre))
+        followed.append(to_world.apply(positions(chain.subgoals[:AHEAD]))[-1])
         rims = [outline(*subgoal) for subgoal in chain.subgoals[["x", "y", "direction", "level"]].tolist()]
         gaps.append(_distances(to_world.apply(np.vstack(rims)), centre).min() - scenario.robot.footprint.radius)
+    plans = positions(recording.heard["route"][0][1].subgoals), np.array(followed)
+    before, after = (float(_distances(resample(plan, 0.01), centre).mean()) for plan in plans)
     return {
         "refinement": refinement,
         "outcome": recording.outcome,
         "time": recording.trace[-1][0],
-        "distance": float(np.concatenate(distances).mean()),
+        "replans": len(recording.heard["route"]) - 1,
+        "planned": before,
+        "refined": after,
+        "closer": 1 - after / before,
         "least_roa_gap": float(min(gaps)),
     }
 

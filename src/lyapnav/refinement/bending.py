@@ -17,7 +17,7 @@ class Bender:
     def __init__(self, kind: str, half_width: float, comfort: float) -> None:
         if kind not in REFINEMENTS:
             raise InputError(f"unknown refinement {kind!r}; choose from {', '.join(REFINEMENTS)}")
-        self._iterations = 0 if kind == "none" else ITERATIONS
+        self.is_elastic = kind != "none"
         self._model = load_model() if kind == "learned" else None
         self._sizes = half_width, comfort
         self._history = History()
@@ -32,5 +32,5 @@ class Bender:
         if self._model:
             inputs, points = encode(Moment(band, points, movers, self._history.scans()), *self._sizes)
             learned[:, 0] = self._model.predict(inputs) - inputs.guesses[:, -1]
-        for _ in range(self._iterations):
+        for _ in range(ITERATIONS if self.is_elastic else 0):
             relax(band, repulsion(band, points, *self._sizes) + learned)

@@ -112,7 +112,8 @@ class Refiner:
         if not self._surroundings.keep_out.traps(pose.x, pose.y):
             self._bender.bend(band, points, self._surroundings.movers)
         room = self._margins(band, points)
-        stretch.loosen(room, self._max_level)
+        # With no tension to straighten it, a band that the robot dragged along would curl up.
+        stretch.loosen(room if self._bender.is_elastic else room + math.inf, self._max_level)
         count = fitting.clear_count(room)
         # A goal against a wall may be a little nearer to it than the map said.
         arrives = stretch.is_last and (len(band) - count) * elastic.SPACING < messages.GOAL_TOLERANCE / 2

@@ -1,4 +1,4 @@
-"""Simulated trajectories with the true k_re of every subgoal. A simple pursuit drives, since only the sensing counts."""
+"""Simulated trajectories with the true k_re of every subgoal. Simple pursuit drives: only the sensing counts."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from lyapnav.roa.region import Hull, comfortable_margin
 from lyapnav.sim.homes import drop_returns, outdated_trip
 from lyapnav.sim.simulator import STEP, Noise, Simulator
 from lyapnav.world import clearance
-from lyapnav.world.geometry import Pose, clamp
+from lyapnav.world.geometry import clamp
 from lyapnav.world.messages import SIGHTING, Route, Velocity, positions
 from lyapnav.world.robot import Robot
 from lyapnav.world.scan import ScanFilter, seen_beyond
