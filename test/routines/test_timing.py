@@ -77,3 +77,7 @@ def test_it_thinks_again_once_when_the_passage_fills(plan):
     timing, trip = plan(hall(0, occupied=False))
     timing.note(hall(50))
     assert [timing.wants_search(trip, 0.0) for _ in range(2)] == [True, False]
+
+
+def test_it_can_still_turn_back_in_the_doorway(plan):
+    assert goes_round(plan(hall(50), start=Pose(3.05, 1.5))[1])

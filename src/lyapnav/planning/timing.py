@@ -86,12 +86,18 @@ class Timing:
         """The quickest of the routes that avoid the passages which would hold up `direct`."""
         found = [direct]
         while len(found) <= DETOURS and self._delay(path := positions(found[-1].subgoals), now) > WORTHWHILE:
-            fences = [_fence(passage) for _, passage in _crossings(path, self._trusted(now))]
+            fences = [self._fence(passage, path[:1]) for _, passage in _crossings(path, self._trusted(now))]
             sightings = np.concatenate([sightings, *fences])
             if not (other := search(sightings)).is_clear:
                 break
             found.append(other)
         return min(found[1:], key=partial(self._duration, now=now), default=None)
+
+    def _fence(self, passage: Passage, robot: np.ndarray) -> np.ndarray:
+        """Solid points round a passage, drawn in where they would shut in a robot that has already entered it."""
+        radius = min(passage.radius, max(_apart(robot, passage)[0] - self._body - STANDOFF, LANE))
+        rim = complex(passage.x, passage.y) + radius * np.exp(1j * np.linspace(0, math.tau, 48))
+        return np.array([(point.real, point.imag, True) for point in rim], SIGHTING)
 
     def _duration(self, found: Found, now: float) -> float:
         path = positions(found.subgoals)
@@ -137,8 +143,3 @@ def _crossings(path: np.ndarray, passages: Sequence[Passage]) -> list[Crossing]:
             first_pass = arcs < arcs[np.argmax(apart < passage.radius)] + 2 * passage.radius
             crossings.append(Crossing(float(arcs[apart[first_pass].argmin()]), passage))
     return sorted(crossings, key=lambda crossing: crossing.distance)
-
-
-def _fence(passage: Passage) -> np.ndarray:
-    rim = complex(passage.x, passage.y) + passage.radius * np.exp(1j * np.linspace(0, math.tau, 48))
-    return np.array([(point.real, point.imag, True) for point in rim], SIGHTING)
