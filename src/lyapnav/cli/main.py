@@ -14,6 +14,9 @@ from lyapnav.world.errors import InputError
 COMMANDS = (
     "sim",
     "up",
+    "doctor",
+    "monitor",
+    "replay",
     "sweep",
     "map",
     "world",
@@ -21,6 +24,7 @@ COMMANDS = (
     "plan",
     "train",
     "certify",
+    "attack",
     "bench",
 )
 

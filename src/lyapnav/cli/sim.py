@@ -23,6 +23,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--backend", choices=("builtin", "ros", "gazebo"), default="builtin", help="default: builtin")
     parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the sensors' noise and drift")
+    parser.add_argument("--weights", type=Path, metavar="F.safetensors", help="instead of the robot's usual ones")
     parser.add_argument("--trace", type=Path, metavar="F.csv", help="write the true state at every step")
     parser.add_argument("--report", type=Path, metavar="F.html", help="write an animated report")
     add_json(parser)
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> Reply:
     scenario = load_scenario(path)
     check_start(scenario)
     outputs = {name: file for name in ("trace", "report") if (file := getattr(args, name))}
-    _check_outputs(list(outputs.values()), path)
+    check_outputs(list(outputs.values()), path, args.weights)
     with _progress() as watch:
         recording = _simulate(args, path, scenario, watch)
     if args.trace:
@@ -59,8 +60,13 @@ def _simulate(
         from lyapnav.sim.lockstep import Lockstep
         from lyapnav.sim.simulator import Simulator
 
-        settings = dataclasses.replace(scenario.settings(), planner=args.planner)
+        settings = dataclasses.replace(scenario.settings(), planner=args.planner, weights=args.weights)
         return Lockstep(Simulator(scenario, args.seed), settings).run(watch)
+    if args.weights:
+        from lyapnav.roa.weights import own_path
+
+        place = own_path(scenario.robot)
+        raise InputError(f"--weights needs the builtin back end; the ROS nodes find their own, so copy it to {place}")
     from lyapnav.ros.bringup import require_ros
     from lyapnav.ros.gazebo import require_gazebo
 
@@ -72,10 +78,10 @@ def _simulate(
     return simulation.run(path, args.seed, args.backend, args.planner, watch)
 
 
-def _check_outputs(files: list[Path], scenario: Path) -> None:
+def check_outputs(files: list[Path], *inputs: Path | None) -> None:
     """Find out before the run that its results can be kept."""
-    if len({file.resolve() for file in (*files, scenario)}) <= len(files):
-        raise InputError("the scenario, --trace and --report must be different files; rename one")
+    if len({file.resolve() for file in files} - {file.resolve() for file in inputs if file}) < len(files):
+        raise InputError("what is read and each thing that is written must be different files; rename one")
     for file in files:
         folder = next(parent for parent in file.resolve().parents if parent.exists())
         if file.is_dir() or not folder.is_dir() or not os.access(file if file.exists() else folder, os.W_OK):

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from lyapnav.learning.fit import fit
 from lyapnav.learning.td3 import train_policy
 from lyapnav.learning.transitions import collect, least_fall
+from lyapnav.roa.network import Network
 from lyapnav.roa.region import Hull
 from lyapnav.roa.weights import Weights
 from lyapnav.world.robot import Robot
@@ -28,11 +29,11 @@ class Recipe:
     transitions: int = 1_000_000  # to fit V on; a fifth as many again are held out
 
 
-def train(robot: Robot, recipe: Recipe) -> tuple[Weights, bytes]:
-    """The weights, and their learning curves as a PNG picture."""
+def train(robot: Robot, recipe: Recipe, given: Network | None = None) -> tuple[Weights, bytes]:
+    """The weights, and their learning curves as a PNG picture. With a `given` actor, only V is trained."""
     torch.set_num_threads(1)  # The networks are too small to gain from more, and one thread is reproducible.
     began, rng = time.process_time(), np.random.default_rng(recipe.seed)
-    actor, rewards = train_policy(robot.drive, recipe.seed, recipe.policy_updates)
+    actor, rewards = (given, []) if given else train_policy(robot.drive, recipe.seed, recipe.policy_updates)
     held_out = recipe.transitions // 5
     transitions = collect(actor, robot.drive, Hull.around(robot.footprint), recipe.transitions + held_out, rng)
     fits, seconds = [], []
@@ -57,7 +58,7 @@ def _draw(rewards: Curve, violations: Curve) -> bytes:
     figure = Figure(figsize=(9, 3), layout="constrained")
     left, right = figure.subplots(1, 2)
     left.plot(*zip(*rewards, strict=True))
-    left.set(title="Policy (TD3)", xlabel="updates", ylabel="mean episode reward", yscale="symlog")
+    left.set(title="Policy (TD3)" if rewards else "Policy (given)", xlabel="updates", ylabel="mean episode reward", yscale="symlog")
     right.plot([step for step, _ in violations], [100 * share for _, share in violations])
     right.set(title="Lyapunov function", xlabel="steps", ylabel="transitions where V does not fall (%)")
     right.set_yscale("symlog", linthresh=0.001)

@@ -17,8 +17,8 @@ from lyapnav.world.jit import kernel
 
 # The paper's one epsilon sizes the noise on the action and on V's input alike, and its largest action is 5 cm.
 METRES_PER_E = 0.05
-# Seconds that it looks ahead. A short view holds the robot to one side, and a long one makes it swing.
-HORIZONS = (1.0, 0.25, 0.5, 0.75, 1.5)
+# Seconds that it looks ahead, run by run. A short view holds the robot to one side; a long one makes it swing.
+HORIZONS = {"state": (1.0, 0.25, 0.5, 0.75, 0.4), "action": (1.0, 0.25, 0.5, 0.75, 1.5)}
 
 Subgoal = tuple[float, float, float]
 
@@ -34,12 +34,12 @@ class Attack:
 
 class Adversary:
     def __init__(self, attack: Attack, scenario: Scenario, weights: Weights, seed: int) -> None:
-        self.horizon = HORIZONS[seed % len(HORIZONS)]
+        horizons = HORIZONS[attack.target]
         self.plan = np.array([scenario.start[:2], scenario.goal[:2]], float)
         self._attack, self._weights = attack, weights
         self._rng = np.random.default_rng([seed, 1])  # Apart from the sensors' noise.
         self._drive, self._hull = scenario.robot.drive, Hull.around(scenario.robot.footprint)
-        self._surrogate = surrogate.learn(self._drive, self.horizon).network
+        self._surrogate = surrogate.learn(self._drive, horizons[seed % len(horizons)]).network
         self._positions = noise.position_budget(attack.epsilon * (1 if attack.target == "state" else METRES_PER_E))
         self._actions = noise.action_budget(attack.epsilon, self._drive)
         self._truth: State = (0.0, 0.0, 0.0, 0.0, 0.0)

@@ -101,4 +101,4 @@ SHIELDS = {"none": NoShield, "paper": PaperShield, "ours": OurShield}
 
 
 def _place(subgoal: np.void) -> Subgoal:
-    return subgoal.item()[:3]
+    return float(subgoal["x"]), float(subgoal["y"]), float(subgoal["direction"])
