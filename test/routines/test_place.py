@@ -6,7 +6,7 @@ import pytest
 from lyapnav.bench.routines_cats import passage
 from lyapnav.routines.loop import Review
 from lyapnav.routines.monitor import Violation
-from lyapnav.routines.place import PlaceRoutine
+from lyapnav.routines.place import PlaceRoutine, PlaceSettings
 
 
 def watch(place, blocked, until, visible=lambda now: True):
@@ -70,3 +70,9 @@ def test_a_clock_set_back_loses_the_phase():
     watch(place, lambda _: 29, 330)
     place.observe(0, True)
     assert place.forecast(0) is None
+
+
+def test_brief_visits_can_be_left_out():
+    place = PlaceRoutine(settings=PlaceSettings(shortest=5.0))
+    watch(place, lambda _: 2, 22 * 8)
+    assert place.forecast(22 * 8) is None and place.doubt == "it is never occupied for long"

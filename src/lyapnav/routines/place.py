@@ -28,6 +28,7 @@ class PlaceSettings:
     support: int = 3  # Whole dwells of each kind before a schedule is believed; at least 2.
     memory: int = 8  # Dwells of each kind that a forecast uses.
     spread: float = 0.25  # Largest standard deviation of the occupied dwells, as a share of their mean.
+    shortest: float = 0.0  # s; if it is occupied for less on average, its routine is not worth trusting.
     tolerance: float = 0.25  # Wider than for logs, as a place is judged on few dwells.
 
 
@@ -154,4 +155,6 @@ class PlaceRoutine:
             return "no routine has been learned yet"
         if statistics.stdev(blocked) > self.settings.spread * statistics.mean(blocked):
             return f"it stays occupied for anything from {min(blocked):.0f} to {max(blocked):.0f} s"
+        if statistics.mean(blocked) < self.settings.shortest:
+            return "it is never occupied for long"
         return None

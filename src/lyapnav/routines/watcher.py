@@ -10,8 +10,9 @@ from lyapnav.routines import spotting
 from lyapnav.routines.loop import Review
 from lyapnav.routines.modes import OwnModes
 from lyapnav.routines.monitor import Violation
-from lyapnav.routines.place import PlaceRoutine
+from lyapnav.routines.place import PlaceRoutine, PlaceSettings
 from lyapnav.world import messages, rehearsal
+from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.locator import Locator
 from lyapnav.world.messages import Outbox, Reason, Status
@@ -23,7 +24,8 @@ LOOK_PERIOD = 0.25  # s, at least, between the scans that are used
 MOST_PLACES = 8
 APART = 0.6  # m between places
 TRIAL = 1800.0  # s without a trusted routine, after which a place makes way for a new one
-LONGEST_WAIT = 600  # s; a routine that blocks a passage for longer is not adopted
+CRITERIA = ("A[] passage.occupied imply passage.clock <= 600",)  # Nobody wants the robot to wait for longer.
+LASTING = PlaceSettings(shortest=5.0)  # Refinement gives way to what passes more quickly.
 
 
 @dataclass
@@ -50,6 +52,8 @@ class Watcher:
         self._locator, self._filter = Locator(robot.drive), ScanFilter(robot)
         self._spotter, self._modes = spotting.Spotter(2 * robot.footprint.half_width), OwnModes(robot.drive)
         self._map = self._settings.map
+        self._odometry: messages.Odometry | None = None
+        self._correction: messages.Correction | None = None
         self._mode = messages.Mode.STOP
         self.places: list[Place] = []
         self._news: deque[Status] = deque(maxlen=MOST_PLACES)
@@ -60,12 +64,10 @@ class Watcher:
         self._map = grid
 
     def on_odom(self, odometry: messages.Odometry, now: float) -> None:
-        if self._locator.add(odometry):
-            self._spotter.forget()
+        self._odometry = odometry
 
     def on_correction(self, correction: messages.Correction, now: float) -> None:
-        if self._locator.correct(correction):
-            self._spotter.forget()
+        self._correction = correction
 
     def on_command(self, command: messages.Command, now: float) -> None:
         self._mode = command.mode
@@ -76,17 +78,23 @@ class Watcher:
         return {"status": status} if status else None
 
     def on_scan(self, scan: messages.Scan, now: float) -> Outbox | None:
-        if 0 <= now - self._looked < LOOK_PERIOD:
+        if 0 <= now - self._looked < LOOK_PERIOD or self._map is None or (body := self._locate(scan.stamp)) is None:
             return None
-        correction, then = self._locator.correction, self._locator.pose_at(scan.stamp)
-        if correction is None or then is None or self._map is None:
-            return None
-        self._looked, view = now, self._filter.view(scan, correction.compose(then))
+        self._looked, view = now, self._filter.view(scan, body)
         for spot in self._spotter.spots(view, now):
             self._consider(spot, self._map, now)
         for place in self.places:
             self._watch(place, view, now)
         return {**self._forecasts(now), **({"status": self._news.popleft()} if self._news else {})}
+
+    def _locate(self, stamp: float) -> Pose | None:
+        """Where the robot was in the map. Poses are taken in only here, since most are never needed."""
+        if self._odometry is None or self._correction is None:
+            return None
+        if self._locator.add(self._odometry) | self._locator.correct(self._correction):
+            self._spotter.forget()
+        correction, then = self._locator.correction, self._locator.pose_at(stamp)
+        return correction.compose(then) if correction and then else None
 
     def _consider(self, spot: complex, grid: Grid, now: float) -> None:
         if any(abs(spot - place.site.spot) < APART for place in self.places):
@@ -94,7 +102,7 @@ class Watcher:
         spare = min(self.places, key=lambda place: place.useful) if len(self.places) == MOST_PLACES else None
         if (spare and abs(now - spare.useful) < TRIAL) or not (site := self._spotter.site(spot, grid)):
             return
-        routine = PlaceRoutine("passage", [f"A[] passage.occupied imply passage.clock <= {LONGEST_WAIT}"])
+        routine = PlaceRoutine("passage", CRITERIA, LASTING)
         self.places = [*(place for place in self.places if place is not spare), Place(site, routine, now)]
 
     def _watch(self, place: Place, view: View, now: float) -> None:
