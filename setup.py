@@ -30,6 +30,7 @@ setup(
         "numpy>=1.22",
         "pillow>=9.0",
         "pyyaml>=5.4",
+        "rosbags>=0.10.10",
         "safetensors>=0.4",
         "scipy>=1.8",
         "tqdm>=4.60",

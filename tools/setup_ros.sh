@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: tools/setup_ros.sh ENV_DIR
-# Installs the ROS wheels into a virtual or conda environment, and builds tf2_msgs and nav2_msgs into it.
+# Installs the ROS wheels into a virtual or conda environment, and builds tools/interfaces into it.
 set -eu
 
 [ $# -eq 1 ] && [ -x "$1/bin/python" ] || { echo "usage: $0 ENV_DIR (a folder with bin/python)" >&2; exit 2; }
@@ -23,7 +23,7 @@ command -v cmake >/dev/null || python -m pip install --quiet "cmake>=3.21,<4"
 
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
-for package in tf2_msgs nav2_msgs; do
+for package in tf2_msgs nav2_msgs irobot_create_msgs; do
     echo "Building $package"
     {
         cmake -S "$root/tools/interfaces/$package" -B "$build/$package" -DBUILD_TESTING=OFF \
@@ -31,4 +31,4 @@ for package in tf2_msgs nav2_msgs; do
             cmake --build "$build/$package" --parallel "$(nproc)" --target install
     } >"$build/log" 2>&1 || { tail -n 40 "$build/log" >&2; exit 1; }
 done
-python -c "import rclpy, nav2_msgs.action, tf2_msgs.msg"
+python -c "import rclpy, irobot_create_msgs.action, nav2_msgs.action, tf2_msgs.msg"

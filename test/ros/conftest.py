@@ -1,5 +1,8 @@
 """A small room, and the real stack in it: its own processes, real DDS, an isolated domain."""
 
+import dataclasses
+import json
+import os
 import subprocess
 import sys
 import time
@@ -8,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 
 from lyapnav.ros import convert
 from lyapnav.ros.flatland import FlatPlant
 from lyapnav.ros.isolation import isolated
-from lyapnav.ros.rig import Rig, own_node
+from lyapnav.ros.rig import Rig, own_node, spin_until
 from lyapnav.sim.scenario import load_scenario
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import FREE, OCCUPIED, Grid
@@ -36,6 +40,35 @@ def room(tmp_path_factory):
     return folder / "room.yaml"
 
 
+class FaultyPlant(FlatPlant):
+    """Like any FlatPlant, it holds its last command for ever. A filter may change a topic's messages, or drop them."""
+
+    def __init__(self, node, scenario, seed):
+        self.filters, self.sent, self.commands = {}, {}, []
+        super().__init__(node, scenario, seed)
+
+    @property
+    def last(self):
+        return self.commands[-1] if self.commands else None
+
+    def _on_cmd_vel(self, twist):
+        self.commands.append((twist.linear.x, twist.angular.z))
+        super()._on_cmd_vel(twist)
+
+    def _publish(self, sensed):
+        passed = {topic: self.filters.get(topic, lambda same: same)(message) for topic, message in sensed.items()}
+        self.sent.update({topic: self.simulator.time for topic in sensed if passed[topic] is sensed[topic]})
+        super()._publish({topic: message for topic, message in passed.items() if message is not None})
+
+    def skew(self, topic, offset):
+        self.filters[topic] = lambda message: dataclasses.replace(message, stamp=message.stamp + offset)
+
+
+@pytest.fixture(scope="session")
+def faulty_plant():
+    return FaultyPlant
+
+
 class Site(Rig):
     """The test's side of the graph. Its deadlines are in simulated time."""
 
@@ -43,6 +76,15 @@ class Site(Rig):
         super().__init__(node, plant)
         self.up = up
         self._clients = {}
+        self.said = {}  # the latest diagnostic of each node
+        node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, 50)
+
+    def _on_diagnostics(self, array):
+        self.said.update({entry.name.removeprefix("lyapnav: "): entry for entry in array.status})
+
+    def hears(self, node, words, within=30.0):
+        """Waits until the node's latest sentence has these words."""
+        return self.until(lambda: node in self.said and words in self.said[node].message, within)
 
     @property
     def pose(self):
@@ -62,6 +104,36 @@ class Site(Rig):
     def run_for(self, seconds):
         end = self.truth.time + seconds
         self.until(lambda: self.truth.time >= end, seconds + 1)
+
+    def stops_by(self, deadline):
+        """The clock creeps to the deadline and stays there, so a busy machine has time, but the stack has no more."""
+
+        def has_stopped():
+            return self.plant.last == (0, 0)
+
+        while not has_stopped() and self.truth.time < deadline - 0.025:
+            spin_until(self.node, time.monotonic() + 0.05 + 0.02 * os.getloadavg()[0], has_stopped)
+            self.truth = self.plant.step()
+        spin_until(self.node, time.monotonic() + 10, has_stopped)
+        return has_stopped()
+
+    def cruise(self):
+        """Sets off for the far end of the room, and returns the goal's handle at full speed."""
+        handle = self.go(self.at(4.5 if self.pose.x < 2.5 else 0.5, 1.0))
+        self.until(lambda: self.speed > 0.4 and self.plant.last != (0, 0))
+        return handle
+
+    def publisher(self, kind, topic, profile=10):
+        publisher = self.node.create_publisher(kind, topic, profile)
+        self.until(publisher.get_subscription_count)
+        return publisher
+
+    def lyapnav(self, *arguments):
+        """Runs a command on the site's domain while the robot goes on. Returns its status and its JSON."""
+        command = [sys.executable, "-m", "lyapnav", *map(str, arguments), "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            self.until(lambda: process.poll() is not None, within=120)
+            return process.returncode, json.load(process.stdout)
 
     def result_of(self, future, within=30.0):
         self.until(future.done, within)
@@ -102,7 +174,8 @@ class Site(Rig):
     def children(self):
         """The stack's process ids, by process name."""
         pids = Path(f"/proc/{self.up.pid}/task/{self.up.pid}/children").read_text().split()
-        return {Path(f"/proc/{pid}/cmdline").read_text().split("\0")[3]: int(pid) for pid in pids}
+        commands = {int(pid): Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in pids}
+        return {(words[3] if words[2].endswith("host") else "supervisor"): pid for pid, words in commands.items()}
 
     def close(self):
         for client in self._clients.values():
@@ -110,11 +183,16 @@ class Site(Rig):
 
 
 @pytest.fixture(scope="session")
+def site_type():
+    return Site
+
+
+@pytest.fixture(scope="session")
 def site_of(room):
     """Opens a Site with `lyapnav up` running in it."""
 
     @contextmanager
-    def site_of(*arguments, plant=FlatPlant, scenario=None, namespace=""):
+    def site_of(*arguments, plant=FaultyPlant, scenario=None, namespace=""):
         with ExitStack() as cleanup:
             cleanup.enter_context(isolated())
             command = ["up", "--robot", "sweeper", "--use-sim-time", f"--namespace={namespace}", *map(str, arguments)]
@@ -124,7 +202,7 @@ def site_of(room):
             site = Site(node, plant(node, scenario or load_scenario(room), 0), up)
             cleanup.callback(site.close)
             site.client(NavigateToPose, "navigate_to_pose")
-            site.until(lambda: node.count_publishers("cmd_vel"))
+            site.until(lambda: node.count_publishers("cmd_vel") == 2)
             yield site
 
     return site_of

@@ -9,7 +9,7 @@ from pathlib import Path
 from geometry_msgs.msg import Twist, Vector3
 from sensor_msgs.msg import LaserScan
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import decode, qos
 from lyapnav.ros.gazebo.plant import GazeboPlant
 from lyapnav.ros.isolation import isolated
 from lyapnav.ros.rig import own_node, spin_until
@@ -28,6 +28,6 @@ with isolated(), own_node("probe") as node, closing(GazeboPlant(node, scenario, 
         spin_until(node, time.monotonic() + 0.02)
         truth = plant.step()
         spin_until(node, time.monotonic() + 0.01)
-        fresh = scans and abs(convert.seconds(scans[-1].header.stamp) - truth.time) < 1e-6
+        fresh = scans and abs(decode.seconds(scans[-1].header.stamp) - truth.time) < 1e-6
         ranges = list(scans[-1].ranges) if fresh else None
         print(json.dumps({**truth._asdict(), "time": truth.time - began, "ranges": ranges}), flush=True)

@@ -13,9 +13,9 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.serialization import deserialize_message, serialize_message
 from scipy.spatial.transform import Rotation
 
-from lyapnav.ros import codec, convert, nav2
+from lyapnav.ros import codec, convert, decode, nav2
 from lyapnav.ros.bringup import Options
-from lyapnav.ros.frames import Tree
+from lyapnav.ros.tree import Tree
 from lyapnav.world import messages
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
@@ -23,6 +23,7 @@ from lyapnav.world.messages import SUBGOAL, Mode, Reason
 
 JAZZY_HASHES = {
     "tf2_msgs/msg/TFMessage": "e369d0f05a23",
+    "nav2_msgs/msg/CostmapFilterInfo": "61ce391bf769",
     "nav2_msgs/action/NavigateToPose": "a56dba8a3234",
     "nav2_msgs/action/NavigateThroughPoses": "4e680a34fd27",
     "nav2_msgs/action/FollowWaypoints": "09e36a19e037",
@@ -104,7 +105,7 @@ def mounted(roll, pitch, yaw):
 def test_beams_point_where_the_3d_transform_says(turn, increment):
     ranges, mount = np.array([1.0, 2.0, 3.0]), mounted(*turn)
     message = convert.to_scan(messages.Scan(1.5, ranges, -0.25, increment, 0.1, 9.0, Pose()), "laser")
-    scan = convert.from_scan(message, mount)
+    scan = decode.from_scan(message, mount)
 
     def points(first, step):
         angles = first + step * np.arange(3)
@@ -117,21 +118,21 @@ def test_beams_point_where_the_3d_transform_says(turn, increment):
 def test_a_tilted_lidar_is_refused():
     message = convert.to_scan(messages.Scan(0.0, np.ones(3), 0.0, 0.1, 0.1, 9.0, Pose()), "laser")
     with pytest.raises(ValueError, match="level"):
-        convert.from_scan(message, mounted(0, 0.5, 0))
+        decode.from_scan(message, mounted(0, 0.5, 0))
 
 
 def test_a_grid_survives_the_wire():
     grid = Grid(np.array([[0, 100, -1], [30, 0, 0]], np.int8), 0.05, Pose(-1.0, 2.0, 1.5))
     sent = serialize_message(convert.to_grid(grid, convert.to_header(1.0, "map")))
-    heard = convert.from_grid(deserialize_message(sent, OccupancyGrid))
+    heard = decode.from_grid(deserialize_message(sent, OccupancyGrid))
     assert heard.cells.tolist() == grid.cells.tolist()
     assert (heard.resolution, heard.origin) == (0.05, pytest.approx(grid.origin))
 
 
 def test_an_empty_grid_is_unknown_and_a_short_one_is_refused():
-    assert not convert.from_grid(OccupancyGrid()).free.any()
+    assert not decode.from_grid(OccupancyGrid()).free.any()
     with pytest.raises(ValueError, match="size"):
-        convert.from_grid(OccupancyGrid(data=[0, 0]))
+        decode.from_grid(OccupancyGrid(data=[0, 0]))
 
 
 def test_results_and_goals_fit_the_fields_of_each_distribution():

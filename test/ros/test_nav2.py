@@ -18,7 +18,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import decode, qos
 from lyapnav.world.geometry import Pose, path_distance, wrap
 from lyapnav.world.paths import share
 
@@ -45,7 +45,7 @@ def test_an_idle_stack_leaves_cmd_vel_to_the_monitor_and_silent(site):
     commands = site.record(Twist, "cmd_vel")
     site.run_for(1.0)
     assert not commands
-    assert [info.node_name for info in site.node.get_publishers_info_by_topic("/cmd_vel")] == ["monitor"]
+    assert {info.node_name for info in site.node.get_publishers_info_by_topic("/cmd_vel")} == {"monitor", "supervisor"}
     assert site.bus.sees("planner", "refinement", "controller", "monitor")
 
 
@@ -55,8 +55,8 @@ def test_navigate_to_pose_arrives_with_its_yaw_and_gives_feedback(site):
     assert site.pose.distance(goal) < 0.1
     assert abs(wrap(site.pose.yaw - goal.yaw)) < 0.1
     assert feedback[0].distance_remaining > 0.5 > feedback[-1].distance_remaining
-    assert convert.seconds(feedback[-1].navigation_time) > 1
-    assert convert.from_pose(feedback[-1].current_pose.pose).distance(goal) < 0.1
+    assert decode.seconds(feedback[-1].navigation_time) > 1
+    assert decode.from_pose(feedback[-1].current_pose.pose).distance(goal) < 0.1
 
 
 def test_navigate_through_poses_passes_each(site):
@@ -85,7 +85,7 @@ def test_follow_waypoints_lists_the_missed_and_loops(site):
 def test_compute_path_goes_round_the_block_and_moves_nothing(site):
     before, ends = site.pose, {"start": site.at(1.0, 2.5), "goal": site.at(3.5, 2.5, 1.0)}
     outcome = site.outcome(site.send(ComputePathToPose, "compute_path_to_pose", use_start=True, **ends))
-    path = [convert.from_pose(pose.pose) for pose in outcome.result.path.poses]
+    path = [decode.from_pose(pose.pose) for pose in outcome.result.path.poses]
     assert outcome.status == SUCCEEDED
     assert path[0][:2] == pytest.approx((1.0, 2.5))
     assert path[-1] == pytest.approx((3.5, 2.5, 1.0))
@@ -148,12 +148,23 @@ def test_a_goal_pose_in_the_robots_frame_preempts_waypoints(site):
     assert site.pose.distance(behind) < 0.2
 
 
+def test_a_trip_waits_while_an_outside_localiser_is_silent(site):
+    handle = site.go(site.at(across(site), 1.0))
+    site.until(lambda: site.speed > 0.3)
+    site.plant.filters["correction"] = lambda _: None
+    site.run_for(1.5)
+    assert site.stops_by(site.plant.sent["correction"] + 2.2)
+    site.hears("planner", "map -> odom has stopped")
+    site.plant.filters.clear()
+    assert site.outcome(handle).status == SUCCEEDED
+
+
 def test_what_the_commander_waits_for_answers(site):
     assert site.call(GetState, "amcl/get_state").current_state.label == "active"
     assert site.call(GetState, "bt_navigator/get_state").current_state.label == "active"
     assert site.call(Trigger, "lifecycle_manager_navigation/is_active").success
     poses = site.record(PoseWithCovarianceStamped, "amcl_pose", qos.latched())
-    site.until(lambda: poses and convert.from_pose(poses[-1].pose.pose).distance(site.pose) < 0.05)
+    site.until(lambda: poses and decode.from_pose(poses[-1].pose.pose).distance(site.pose) < 0.05)
 
 
 def test_clearing_a_costmap_makes_the_stack_forget(site):

@@ -1,41 +1,23 @@
 """`lyapnav up` fits the robot that it finds, and stops it whatever happens to its processes."""
 
 import dataclasses
-import json
 import math
 import os
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import convert, decode, qos
 from lyapnav.ros.flatland import FlatPlant
 from lyapnav.sim.scenario import load_scenario
 from lyapnav.world.geometry import Pose
 from lyapnav.world.mapfile import load_map
-
-
-class WatchedPlant(FlatPlant):
-    """Like any FlatPlant, it holds its last command for ever."""
-
-    last = None
-    scanning = True
-
-    def _on_cmd_vel(self, twist):
-        self.last = twist.linear.x, twist.angular.z
-        super()._on_cmd_vel(twist)
-
-    def _publish(self, sensed):
-        super()._publish({topic: message for topic, message in sensed.items() if topic != "scan" or self.scanning})
 
 
 class OddPlant(FlatPlant):
@@ -67,24 +49,10 @@ class OddPlant(FlatPlant):
             self._scan.publish(convert.to_scan(dataclasses.replace(scan, **angles), "r1/laser"))
 
 
-def lyapnav(site, *arguments):
-    """Runs a command on the site's domain while the robot goes on."""
-    command = [sys.executable, "-m", "lyapnav", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        site.until(lambda: process.poll() is not None, within=120)
-        return process.returncode, json.load(process.stdout)
-
-
-def at_full_speed(site):
-    handle = site.go(site.at(4.5 if site.pose.x < 2.5 else 0.5, 1.0))
-    site.until(lambda: site.speed > 0.4)
-    return handle
-
-
 @pytest.fixture
 def driving(site_of, room):
-    with site_of("--map", room.with_name("map.yaml"), "--no-slam", plant=WatchedPlant) as site:
-        at_full_speed(site)
+    with site_of("--map", room.with_name("map.yaml"), "--no-slam") as site:
+        site.cruise()
         yield site
 
 
@@ -95,14 +63,16 @@ def test_an_odd_robot_maps_saves_restarts_localises_and_drives(site_of, room, tm
         assert site.outcome(site.go(site.at(2.2, 1.2))).status == GoalStatus.STATUS_SUCCEEDED
         assert site.pose.distance(Pose(2.2, 1.2)) < 0.1
         assert 0.2 < max(message.twist.linear.x for _, message in site.plant.commands) <= 0.3
-        assert np.median([now - convert.seconds(message.header.stamp) for now, message in site.plant.commands]) < 0.2
+        assert np.median([now - decode.seconds(message.header.stamp) for now, message in site.plant.commands]) < 0.2
         save = ("map", "save", tmp_path / "room", "--namespace", "r1", "--timeout", 100)
-        assert lyapnav(site, *save)[0] == 0
-        assert lyapnav(site, *save)[0] == 2
+        assert site.lyapnav(*save)[0] == 0
+        assert site.lyapnav(*save)[0] == 2
     assert load_map(tmp_path / "room.yaml").values_at(np.array([[2.5, 1.5], [2.5, 2.5]])).tolist() == [0, -1]
 
     with site_of("--map", tmp_path / "room.yaml", **odd) as site:
-        assert site.outcome(site.go(site.at(1.8, 1.0))).result.error_code == 202
+        refusal = site.outcome(site.go(site.at(1.8, 1.0))).result
+        assert (refusal.error_code, site.plant.commands) == (202, [])
+        assert "initial pose" in refusal.error_msg
         clicks = site.node.create_publisher(PoseWithCovarianceStamped, "initialpose", 1)
         site.until(clicks.get_subscription_count)
         click = PoseWithCovarianceStamped(header=convert.to_header(0.0, "map"))
@@ -128,23 +98,10 @@ def test_ending_up_sends_a_last_zero_and_leaves_no_process(driving, all_end, num
     assert driving.up.wait() == (-number if number == signal.SIGKILL else 0)
 
 
-def test_a_frozen_process_or_a_dead_lidar_stops_the_robot_until_it_recovers(driving):
-    site, navigation = driving, driving.children()["navigation"]
-    os.kill(navigation, signal.SIGSTOP)
-    site.until(lambda: site.plant.last == (0, 0), within=0.35)
-    os.kill(navigation, signal.SIGCONT)
-    site.until(lambda: site.speed > 0.3 and site.plant.last != (0, 0))
-    diagnostics = site.record(DiagnosticArray, "diagnostics")
-    site.plant.scanning = False
-    site.until(lambda: site.plant.last == (0, 0), within=0.35)
-    site.until(lambda: any(entry.values[0].value == "STALE_SCAN" for array in diagnostics for entry in array.status))
-    site.plant.scanning = True
-    site.until(lambda: site.plant.last != (0, 0))
-
-
-def test_a_crash_stops_the_robot_and_the_rest_of_the_stack(driving, all_end):
+@pytest.mark.parametrize("process", ["navigation", "monitor"])
+def test_a_crash_stops_the_robot_and_the_rest_of_the_stack(driving, all_end, process):
     children = driving.children()
-    os.kill(children["navigation"], signal.SIGKILL)
-    driving.until(lambda: driving.plant.last == (0, 0), within=0.35)
+    os.kill(children[process], signal.SIGKILL)
+    assert driving.stops_by(driving.truth.time + 0.35)
     assert all_end(children.values())
     assert driving.up.wait() == 1

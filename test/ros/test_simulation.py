@@ -51,6 +51,11 @@ def test_simulations_never_share_a_domain():
         ("up --robot sweeper --max-speed nan", "--max-speed"),
         ("up --robot sweeper --start 1 inf 0", "--start"),
         ("up --robot sweeper --namespace my-robot", "namespace"),
+        ("up --robot sweeper --keepout missing.yaml", "missing.yaml"),
+        ("up --robot sweeper --charger 1 nan 0", "--charger"),
+        ("monitor --robot sweeper --input /cmd_vel", "--input"),
+        ("monitor --robot sweeper --input cmd-vel", "cmd-vel"),
+        ("doctor --seconds nan", "--seconds"),
         ("map save maps/", "folder"),
     ],
 )

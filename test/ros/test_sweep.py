@@ -8,7 +8,7 @@ from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import decode, qos
 
 
 def sweep(site, *arguments):
@@ -25,7 +25,7 @@ def test_a_sweep_is_started_paused_recharged_and_stopped(site_of, room, tmp_path
         grids = site.record(OccupancyGrid, "sweep/swept", qos.latched())
         status, report = sweep(site, "start", "--area", 0, 0, 2, 0, 2, 2, 0, 2, "--charger", 1.2, 1, 0)
         assert (status, report["phase"]) == (0, "sweeping")
-        site.until(lambda: grids and (~convert.from_grid(grids[-1]).free).sum() > 100, 300)
+        site.until(lambda: grids and (~decode.from_grid(grids[-1]).free).sum() > 100, 300)
         assert site.call(Trigger, "sweep/pause").success
         site.until(lambda: site.speed == 0, 2)
         assert list(tmp_path.rglob("*.npz"))

@@ -13,7 +13,9 @@ BENCHMARKS: tuple[str, ...] = (
     "sweep",
     "slam",
     "gazebo",
+    "patrol",
     "routines",
+    "paper",
     "parade",
 )
 

@@ -2,30 +2,28 @@
 
 import argparse
 import math
-import sys
-import time
-from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lyapnav.cli import graph
 from lyapnav.world.errors import InputError
+from lyapnav.world.geometry import Pose
 from lyapnav.world.paths import data_folder
-from lyapnav.world.reply import Reply, add_json
+from lyapnav.world.reply import Reply
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("up", help="run the stack on a robot that is on the ROS graph")
-    parser.add_argument("--robot", required=True, metavar="R", help="a preset's name or a profile's path")
+    graph.add_robot(parser)
     parser.add_argument("--map", metavar="MAP.yaml", help="a saved map; without one the robot maps as it goes")
     parser.add_argument("--start", type=float, nargs=3, metavar=("X", "Y", "YAW"), help="where on the map it stands")
-    parser.add_argument("--max-speed", type=float, default=math.inf, metavar="V", help="m/s, below the profile's")
+    parser.add_argument("--charger", type=float, nargs=3, metavar=("X", "Y", "YAW"), help="in front of it, facing it")
+    parser.add_argument("--keepout", metavar="MASK.yaml", help="a keep-out mask in Nav2's format")
+    parser.add_argument("--speed-mask", metavar="MASK.yaml", help="likewise; the darker, the slower")
     parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
     parser.add_argument("--no-slam", action="store_true", help="another node publishes map -> odom")
-    parser.add_argument("--namespace", default="", metavar="NS")
-    parser.add_argument("--use-sim-time", action="store_true", help="take time from /clock")
-    add_json(parser)
-    parser.add_argument("--ros-args", nargs=argparse.REMAINDER, default=[], help="for every node, such as -r scan:=X")
+    graph.add_graph(parser)
     parser.set_defaults(run=run)
 
 
@@ -36,21 +34,15 @@ def _sweep_file(args: argparse.Namespace) -> Path:
 
 
 def run(args: argparse.Namespace) -> Reply:
-    from lyapnav.ros.bringup import Options, Processes, interruptible, ros_arguments
-    from lyapnav.world.geometry import Pose
+    from lyapnav.ros.bringup import Options
 
-    if not args.max_speed > 0:
-        raise InputError(f"--max-speed must be above 0, not {args.max_speed}")
-    if args.start and not math.isfinite(sum(args.start)):
-        raise InputError("--start must be three numbers: x and y in metres, and yaw in radians")
-    options = Options(
-        args.robot, args.map, not args.no_slam, args.start and Pose(*args.start), args.planner, args.max_speed
-    )
-    options = replace(options, sweep_file=str(_sweep_file(args)))
-    ros_args = [*ros_arguments(args.namespace, args.use_sim_time), *args.ros_args]
-    with suppress(KeyboardInterrupt), interruptible(), closing(Processes(options, ros_args)) as processes:
-        print("Starting the nodes. The first run compiles for a minute or so.", file=sys.stderr)
-        while not (failure := processes.failure()):
-            time.sleep(0.05)
-        return Reply({"error": failure}, failure, ok=False)
-    return Reply({}, "Stopped.")
+    start, charger = _pose("--start", args.start), _pose("--charger", args.charger)
+    options = Options(args.robot, args.map, not args.no_slam, start, args.planner, args.max_speed, charger)
+    options = replace(options, sweep_file=str(_sweep_file(args)), keepout=args.keepout, speed_mask=args.speed_mask)
+    return graph.serve(options, graph.ros_args(args))
+
+
+def _pose(flag: str, numbers: list[float] | None) -> Pose | None:
+    if numbers and not math.isfinite(sum(numbers)):
+        raise InputError(f"{flag} must be three numbers: x and y in metres, and yaw in radians")
+    return Pose(*numbers) if numbers else None

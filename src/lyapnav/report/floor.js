@@ -51,8 +51,13 @@ function drawCells(floor, {png, pose, size: [width, height]}, style) {
   draw(group, "rect", {class: style, width, height, mask: `url(#${style}-cells)`});
 }
 
-function drawLegend(scene) {
-  const items = [
+function drawLegend({scene, summary}) {
+  const items = isBag(summary) ? [
+    ["polyline", "path", "Path, by matching scans"],
+    ["circle", "goal", "End"],
+    ["rect", "wall", "Solid in the scans"],
+    ["circle", "guard", "Guard would step in"],
+  ] : [
     ["polyline", "plan", "Plan"],
     ["polyline", "refined", "Refined plan"],
     ["rect", "roa", "Regions of attraction"],

@@ -4,13 +4,19 @@ const EVENT_NAMES = {
   stale: "Stale input", escape: "Escape", replan: "New plan",
 };
 
+const isBag = summary => summary.backend === "bag";
+
 function writeSummary({name, robot, summary, events}) {
   const percent = share => `${(100 * share).toFixed(1)}%`;
   document.title = `${name}: ${summary.outcome} - lyapnav`;
   byId("name").textContent = name;
   byId("outcome").textContent = byId("outcome").className = summary.outcome;
   byId("reason").textContent = summary.reason;
-  const figures = {
+  const figures = isBag(summary) ? {
+    "Time": `${summary.time.toFixed(1)} s`,
+    "Guard's share": percent(summary.guard_share),
+    "Robot": robot,
+  } : {
     "Time": `${summary.time.toFixed(1)} s`,
     ...sweepFigures(summary, percent),
     "Most deviation": `${summary.max_deviation.toFixed(2)} m`,
@@ -27,6 +33,7 @@ function writeSummary({name, robot, summary, events}) {
     write(byId("figures"), "dd", figure);
   }
   for (const [kind, label] of Object.entries(EVENT_NAMES)) {
+    if (isBag(summary) && !["guard", "stale"].includes(kind)) continue;
     legendItem(byId("events"), "rect", kind, `${label} (${events[kind].length})`);
   }
 }
@@ -73,5 +80,5 @@ function play(run) {
 
 const run = JSON.parse(byId("run").textContent);
 writeSummary(run);
-drawLegend(run.scene);
+drawLegend(run);
 play(run);

@@ -1,7 +1,9 @@
 // The plots, in pixels. Returns a function that moves their cursors to a time.
 function drawPlots(run, eventNames, duration, seek) {
-  const {value, level, speed, deviation} = run.curves;
-  const plots = [
+  const {value, level, speed, allowed, deviation} = run.curves;
+  const plots = isBag(run.summary) ? [
+    ["Speed", "m/s; green is what the guard would have sent", {bound: allowed, curve: speed}],
+  ] : [
     ["Lyapunov value V", "m; green is the ROA's level", {bound: level, curve: value}],
     ["Speed", "m/s", {curve: speed}],
     ["Deviation from the plan", "m", {curve: deviation}],

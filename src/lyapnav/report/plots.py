@@ -23,6 +23,7 @@ def describe(recording: Recording) -> dict[str, Any]:
         "value": [(time, verdict.value) for time, verdict in judged],
         "level": [(time, steering[verdict.stamp].level) for time, verdict in judged],
         "speed": trace[:, [0, 4]],
+        "allowed": [(time, velocity.v) for time, velocity in heard["cmd_vel"]],  # in a bag's replay only
         "deviation": np.column_stack([trace[:, 0], recording.deviations()]),
     }
     moments = {

@@ -13,15 +13,16 @@ from pathlib import Path
 from lyapnav import stack
 from lyapnav.roa.weights import load_weights
 from lyapnav.ros import codec
+from lyapnav.ros.lifetime import STOP_SIGNALS
 from lyapnav.sim.scenario import Scenario
 from lyapnav.world.errors import InputError
 from lyapnav.world.fields import Fields
 from lyapnav.world.geometry import Pose
+from lyapnav.world.grid import Grid
 from lyapnav.world.mapfile import load_map
 from lyapnav.world.robot import load_robot
 from lyapnav.world.settings import Settings
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE = 4.0  # s in which a process must end once told to
 
 
@@ -37,6 +38,9 @@ class Options:
     max_speed: float = math.inf
     charger: Pose | None = None
     sweep_file: str | None = None
+    keepout: str | None = None
+    speed_mask: str | None = None
+    monitor_only: bool = False
 
     @classmethod
     def of(cls, scenario: Scenario, path: Path) -> "Options":
@@ -48,11 +52,17 @@ class Options:
     def settings(self) -> Settings:
         grid = None if self.map is None else load_map(Path(self.map).expanduser())
         settings = Settings(load_robot(self.robot), grid, self.slam, self.start, self.planner, self.max_speed)
+        settings = replace(settings, monitor_only=self.monitor_only)
         return replace(settings, charger=self.charger, sweep_file=Path(self.sweep_file) if self.sweep_file else None)
 
+    def masks(self) -> dict[str, Grid]:
+        """By topic."""
+        files = {"keepout": self.keepout, "speed_mask": self.speed_mask}
+        return {topic: load_map(Path(file).expanduser()) for topic, file in files.items() if file is not None}
 
-def require_ros() -> None:
-    for package in ("rclpy", "tf2_msgs", "nav2_msgs"):
+
+def require_ros(actions: bool = True) -> None:
+    for package in ("rclpy", "tf2_msgs", *["nav2_msgs"] * actions):
         if importlib.util.find_spec(package) is None:
             raise InputError(f"this needs ROS 2, and {package} is missing; source ROS, or see docs/install.md")
 
@@ -62,6 +72,16 @@ def full_namespace(namespace: str) -> str:
     if not all(part.isascii() and part.isidentifier() for part in parts):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores, a letter first")
     return "/" + "/".join(parts)
+
+
+def full_topic(topic: str, namespace: str) -> str:
+    try:
+        full = full_namespace(topic if topic.startswith("/") else f"{full_namespace(namespace)}/{topic}")
+    except InputError as error:
+        raise InputError(f"{topic!r} in {namespace or '/'!r} is no ROS topic; use letters, digits and _") from error
+    if not topic.strip("/"):
+        raise InputError("a topic needs a name, such as teleop")
+    return full
 
 
 def ros_arguments(namespace: str = "", use_sim_time: bool = False) -> list[str]:
@@ -83,19 +103,22 @@ class Processes:
     """The running stack. Its processes end when this one does, however that happens."""
 
     def __init__(self, options: Options, ros_args: Sequence[str] = ()) -> None:
-        require_ros()
+        require_ros(actions=not options.monitor_only)
         settings = options.settings()
-        load_weights(settings.robot)  # Bad input is reported once, here, not by every process.
+        options.masks()  # Bad input is reported once, here, not by every process.
+        if not options.monitor_only:
+            load_weights(settings.robot)
         names = dict.fromkeys(node.process for node in stack.nodes(settings))
-        command = [sys.executable, "-m", "lyapnav.ros.host"]
+        modules = {name: ["lyapnav.ros.host", name, codec.encode(options)] for name in names}
+        modules["supervisor"] = ["lyapnav.ros.supervisor"]
         self.children = {
             name: subprocess.Popen(
-                [*command, name, codec.encode(options), "--ros-args", *ros_args],
+                [sys.executable, "-m", *module, "--ros-args", *ros_args],
                 stdin=subprocess.PIPE,
                 stdout=sys.__stderr__,
                 start_new_session=True,  # Ctrl-C reaches us alone, and we pass it on.
             )
-            for name in names
+            for name, module in modules.items()
         }
 
     def failure(self) -> str | None:

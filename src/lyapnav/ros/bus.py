@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from rclpy.node import Node
 
-from lyapnav.ros.link import Link
-from lyapnav.ros.wires import COPIES, Sink, wire
+from lyapnav.ros.link import Link, Sink
+from lyapnav.ros.wires import COPIES, wire
 
 
 class Bus(Link):

@@ -1,4 +1,4 @@
-"""Between ROS messages and ours. Decoders raise ValueError, with the cause, for a message that cannot be used."""
+"""From our messages to ROS's. `decode` goes the other way."""
 
 import array
 import math
@@ -12,17 +12,10 @@ from nav_msgs.msg import OccupancyGrid, Path
 from nav_msgs.msg import Odometry as OdometryMessage
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
-from transforms3d.quaternions import quat2mat
 
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.messages import Odometry, Scan, Velocity
-
-MAX_TILT = math.radians(10)  # of a lidar's plane; shortens ranges by at most 1.5%
-
-
-def seconds(stamp: Time | Duration) -> float:
-    return stamp.sec + stamp.nanosec / 1e9
 
 
 def to_time(time: float, kind: type = Time) -> Any:
@@ -41,29 +34,6 @@ def to_header(time: float, frame: str) -> Header:
 def to_quaternion(yaw: float) -> Quaternion:
     """NaN, for any heading, becomes the zero quaternion."""
     return Quaternion(w=0.0) if math.isnan(yaw) else Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-
-
-def matrix(translation: Point | Vector3, rotation: Quaternion) -> np.ndarray:
-    """The 4 x 4 transform. The quaternion need not be normalised; zero counts as no rotation."""
-    transform = np.eye(4)
-    transform[:3, :3] = quat2mat([rotation.w, rotation.x, rotation.y, rotation.z])
-    transform[:3, 3] = translation.x, translation.y, translation.z
-    return transform
-
-
-def flatten(transform: np.ndarray) -> Pose:
-    """A 4 x 4 transform seen from above."""
-    return Pose(float(transform[0, 3]), float(transform[1, 3]), math.atan2(transform[1, 0], transform[0, 0]))
-
-
-def finite(pose: Pose) -> Pose:
-    if not math.isfinite(sum(pose)):
-        raise ValueError("its pose is not a number; check the node that publishes it")
-    return pose
-
-
-def from_pose(pose: PoseMessage) -> Pose:
-    return flatten(matrix(pose.position, pose.orientation))
 
 
 def to_pose(pose: Pose) -> PoseMessage:
@@ -89,17 +59,8 @@ def to_path(points: np.ndarray, header: Header) -> Path:
     return Path(header=header, poses=[to_pose_stamped(pose, header) for pose in poses])
 
 
-def from_twist(twist: Twist) -> Velocity:
-    return Velocity(twist.linear.x, twist.angular.z)
-
-
 def to_twist(velocity: Velocity) -> Twist:
     return Twist(linear=Vector3(x=float(velocity.v)), angular=Vector3(z=float(velocity.w)))
-
-
-def from_odometry(message: OdometryMessage) -> Odometry:
-    twist = message.twist.twist
-    return Odometry(seconds(message.header.stamp), from_pose(message.pose.pose), twist.linear.x, twist.angular.z)
 
 
 def to_odometry(odometry: Odometry, frame: str = "odom", child: str = "base_link") -> OdometryMessage:
@@ -107,18 +68,6 @@ def to_odometry(odometry: Odometry, frame: str = "odom", child: str = "base_link
     message.pose.pose = to_pose(odometry.pose)
     message.twist.twist = to_twist(Velocity(odometry.v, odometry.w))
     return message
-
-
-def from_scan(message: LaserScan, mount: np.ndarray) -> Scan:
-    """`mount` is the lidar's 4 x 4 transform in the body frame. One that is upside down sweeps the other way."""
-    if not abs(mount[2, 2]) >= math.cos(MAX_TILT):
-        raise ValueError(f"tf tilts the lidar by more than {math.degrees(MAX_TILT):.0f} degrees; mount it level")
-    if not math.isfinite(message.angle_min + message.angle_increment):
-        raise ValueError("its angles are not numbers; check the lidar's driver")
-    sense = math.copysign(1.0, mount[2, 2])
-    ranges = np.frombuffer(message.ranges, np.float32).astype(float)
-    angles = sense * message.angle_min, sense * message.angle_increment
-    return Scan(seconds(message.header.stamp), ranges, *angles, message.range_min, message.range_max, flatten(mount))
 
 
 def to_scan(scan: Scan, frame: str) -> LaserScan:
@@ -131,17 +80,6 @@ def to_scan(scan: Scan, frame: str) -> LaserScan:
         range_max=float(scan.range_max),
         ranges=array.array("f", scan.ranges.astype(np.float32).tobytes()),
     )
-
-
-def from_grid(message: OccupancyGrid) -> Grid:
-    info = message.info
-    if not len(message.data):  # SLAM may start with nothing at all.
-        return Grid(np.full((1, 1), -1, np.int8), 0.05, Pose())
-    origin = finite(from_pose(info.origin))
-    if len(message.data) != info.width * info.height or not 0 < info.resolution < math.inf:
-        raise ValueError("its size or resolution does not fit its data; check the node that publishes it")
-    cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
-    return Grid(cells, float(str(np.float32(info.resolution))), origin)  # 0.05 again, not float32's 0.0500000007
 
 
 def to_grid(grid: Grid, header: Header) -> OccupancyGrid:

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from tf2_msgs.msg import TFMessage
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import convert, decode, qos
 from lyapnav.ros.link import Link
 from lyapnav.world.messages import Correction
 
@@ -26,13 +26,13 @@ class CorrectionWire:
             if edge is None and frames.odom not in frames.static:
                 return
             try:
-                pose = convert.flatten(frames.tree.lookup(frames.map, frames.odom))
+                pose = decode.flatten(frames.tree.lookup(frames.map, frames.odom))
             except ValueError as error:
                 return link.diagnostics.fault("tf", f"Localisation is unusable: {error}.")
             link.diagnostics.fault("tf", None)
             now = link.now()
             dated = edge is not None and frames.odom not in frames.static
-            deliver(Correction(min(convert.seconds(edge.header.stamp), now) if edge and dated else now, pose))
+            deliver(Correction(min(decode.seconds(edge.header.stamp), now) if edge and dated else now, pose))
 
         frames.listeners.append(read)
         link.chores.append(read)
@@ -79,4 +79,4 @@ class Localiser:
 
 
 def _signature(edge: TransformStamped) -> tuple[float, float]:
-    return convert.seconds(edge.header.stamp), edge.transform.translation.x
+    return decode.seconds(edge.header.stamp), edge.transform.translation.x

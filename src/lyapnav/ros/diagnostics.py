@@ -1,4 +1,4 @@
-"""Saying why the robot does what it does, on `diagnostics` and in the log."""
+"""Saying why the robot does what it does, on `diagnostics` and in the log. The supervisor imports this too."""
 
 import time
 
@@ -7,16 +7,9 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from lyapnav.ros import qos
-from lyapnav.world.messages import Reason, Status
 
 PATIENCE = 3.0  # s for which a fault in the wiring may be mere start-up
 REPEAT = 1.0  # s
-
-
-def level(reason: Reason) -> bytes:
-    if reason >= Reason.STALE_SCAN:
-        return DiagnosticStatus.ERROR
-    return DiagnosticStatus.WARN if reason >= Reason.BAD_GOAL else DiagnosticStatus.OK
 
 
 class Diagnostics:
@@ -27,16 +20,13 @@ class Diagnostics:
         self._faulty_since: dict[str, float] = {}
         self._published = 0.0
 
-    def status(self, status: Status) -> None:
-        self._set(status.node, level(status.reason), status.reason.name, status.text)
-
-    def fault(self, subject: str, text: str | None) -> None:
+    def fault(self, subject: str, text: str | None, patience: float = PATIENCE) -> None:
         """Note what is wrong with a topic, or with None that nothing is."""
         if text is None:
             if self._faulty_since.pop(subject, None) is not None and self._key(subject) in self._entries:
-                self._set(self._key(subject), DiagnosticStatus.OK, "WIRING", "It works now.")
-        elif time.monotonic() - self._faulty_since.setdefault(subject, time.monotonic()) >= PATIENCE:
-            self._set(self._key(subject), DiagnosticStatus.ERROR, "WIRING", text)
+                self.say(self._key(subject), DiagnosticStatus.OK, "WIRING", "It works now.")
+        elif (now := time.monotonic()) - self._faulty_since.setdefault(subject, now) >= patience:
+            self.say(self._key(subject), DiagnosticStatus.ERROR, "WIRING", text)
 
     def repeat(self) -> None:
         if self._entries and time.monotonic() - self._published >= REPEAT:
@@ -45,7 +35,7 @@ class Diagnostics:
     def _key(self, subject: str) -> str:
         return f"{self._node.get_name()}/{subject}"
 
-    def _set(self, name: str, severity: bytes, reason: str, text: str) -> None:
+    def say(self, name: str, severity: bytes, reason: str, text: str) -> None:
         values = [KeyValue(key="reason", value=reason)]
         robot = self._node.get_namespace()
         entry = DiagnosticStatus(

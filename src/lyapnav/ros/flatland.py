@@ -7,7 +7,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
-from lyapnav.ros import convert, qos
+from lyapnav.ros import convert, decode, qos
 from lyapnav.ros.plant import Truth
 from lyapnav.sim.scenario import Scenario
 from lyapnav.sim.simulator import Simulator
@@ -45,12 +45,13 @@ class FlatPlant:
         node.create_subscription(Twist, "cmd_vel", self._on_cmd_vel, qos.RELIABLE)
 
     def _on_cmd_vel(self, twist: Twist) -> None:
-        self.simulator.command(convert.from_twist(twist))
+        self.simulator.command(decode.from_twist(twist))
 
     def _publish(self, sensed: Outbox) -> None:
-        odometry = sensed["odom"]
-        self._odom.publish(convert.to_odometry(odometry))
-        edges = [convert.to_transform(odometry.pose, odometry.stamp, "odom", "base_link")]
+        edges = []
+        if odometry := sensed.get("odom"):
+            self._odom.publish(convert.to_odometry(odometry))
+            edges.append(convert.to_transform(odometry.pose, odometry.stamp, "odom", "base_link"))
         if correction := sensed.get("correction"):
             edges.append(convert.to_transform(correction.pose, correction.stamp, "map", "odom"))
         self._tf.publish(TFMessage(transforms=edges))

@@ -10,6 +10,8 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from lyapnav.ros.bus import Bus
+from lyapnav.ros.docking import Docking
+from lyapnav.world.geometry import Pose
 from lyapnav.world.messages import NO_GOAL, Feedback, Goal, Reason, Result, Status
 
 
@@ -23,14 +25,14 @@ class _Trip:
 class Goals:
     """An owner is whoever asked, such as an action's goal handle. The latest to send a goal has the robot."""
 
-    def __init__(self, bus: Bus, node: Node) -> None:
+    def __init__(self, bus: Bus, node: Node, charger: Pose | None) -> None:
         self._bus, self._node = bus, node
         self._ids = itertools.count(time.time_ns() // 10**6)  # Not reused after a restart, which the monitor outlives.
         self._trips: dict[int, _Trip] = {}
         self.owner: object = None
-        self._goal, self._cancel, self._status = (bus.writer(node, topic) for topic in ("goal", "cancel", "status"))
+        self._status = bus.writer(node, "status")
+        self._docking = Docking(bus, node, charger, self._on_result)
         bus.listen(node, "feedback", self._on_feedback)
-        bus.listen(node, "result", self._on_result)
 
     def send(
         self, owner: object, poses: Sequence[PoseStamped], feedback: Callable[[Feedback], None] = lambda _: None
@@ -44,15 +46,15 @@ class Goals:
             return self.refuse(Reason.NOT_LOCALISED, f"The goal cannot be placed on the map: {error}.")
         goal = Goal(next(self._ids), in_map)
         self.owner = owner
-        self._trips[goal.id] = _Trip(owner, Future(), feedback)
-        self._goal(goal)
+        trip = self._trips[goal.id] = _Trip(owner, Future(), feedback)
+        self._docking.send(goal)
         self.announce()
-        return self._trips[goal.id].result
+        return trip.result
 
     def cancel(self, owner: object) -> None:
-        for goal_id, trip in self._trips.items():
+        for goal_id, trip in list(self._trips.items()):
             if trip.owner is owner:
-                self._cancel(goal_id)
+                self._docking.cancel(goal_id)
 
     def announce(self) -> None:
         self._status(Status(self._node.get_name(), Reason.IDLE, "Taking goals."))

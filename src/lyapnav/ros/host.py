@@ -1,9 +1,6 @@
 """One process of the stack: `python -m lyapnav.ros.host PROCESS OPTIONS [--ros-args ...]`, started by `bringup`."""
 
-import os
-import signal
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -16,12 +13,16 @@ from rclpy.signals import SignalHandlerOptions
 
 from lyapnav import stack
 from lyapnav.ros import codec
-from lyapnav.ros.bringup import STOP_SIGNALS, Options
+from lyapnav.ros.bringup import Options
 from lyapnav.ros.bus import Bus
 from lyapnav.ros.correction import Localiser
+from lyapnav.ros.lifetime import end_with_parent, repeat_until_stopped
+from lyapnav.ros.progress import compiling
 from lyapnav.world.errors import InputError
-from lyapnav.world.messages import Outbox
+from lyapnav.world.messages import NO_GOAL, Lease, Outbox
 from lyapnav.world.settings import Settings
+
+CATCHING_UP = "This process was frozen, and waits 3 s for any cancel or emergency stop that it missed."
 
 
 class Wiring:
@@ -40,18 +41,28 @@ class Wiring:
     def _call(self, method: str, *message: Any) -> None:
         if self._localiser and self._localiser.replaced:
             return
+        if method == "on_lease" and self._withholds(*message):
+            return
         self._held.update(getattr(self._component, method)(*message, self._bus.now()) or {})
         if self._localiser is None or self._localiser.may_speak:
             outbox, self._held = self._held, {}
             for topic, output in outbox.items():
                 self._writers[topic](output)
 
+    def _withholds(self, lease: Lease) -> bool:
+        """A goal is not driven on after a freeze until it is sure that nobody has called it off."""
+        withholds = lease.goal_id != NO_GOAL and self._bus.is_catching_up()
+        self._bus.diagnostics.fault("process", CATCHING_UP if withholds else None, patience=0.0)
+        return withholds
+
 
 class Host:
-    def __init__(self, process: str, settings: Settings) -> None:
+    def __init__(self, process: str, options: Options) -> None:
+        settings = options.settings()
         declarations = [node for node in stack.nodes(settings) if node.process == process]
         # Building compiles the kernels. A node joins the graph after that, so to be seen there is to be ready.
-        components = {node.name: node.build(settings, ThreadPoolExecutor(1)) for node in declarations}
+        with compiling(process):
+            components = {node.name: node.build(settings, ThreadPoolExecutor(1)) for node in declarations}
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # rclpy's handlers leave no time for a last zero.
         self._executor = SingleThreadedExecutor()
         self._bus = Bus(Node(declarations[0].name))
@@ -61,19 +72,12 @@ class Host:
             Wiring(self._bus, node, declaration, components[declaration.name])
         if stack.PLANNER.name in components:
             self._serve_users(settings, components[stack.PLANNER.name])
+            for topic, mask in options.masks().items():
+                self._bus.writer(self._bus.node, topic)(mask)
 
     def spin(self) -> None:
         """Until a signal or a crash."""
-        stop = threading.Event()
-        for number in STOP_SIGNALS:
-            signal.signal(number, lambda *_: stop.set())
-        try:
-            while not stop.is_set():
-                self._executor.spin_once()
-        finally:
-            for farewell in self._bus.farewells:
-                farewell()
-            rclpy.try_shutdown()
+        repeat_until_stopped(self._executor.spin_once, [*self._bus.farewells, rclpy.try_shutdown])
 
     def _add_node(self, name: str) -> Node:
         node = _light_node(name)
@@ -100,17 +104,10 @@ def _light_node(name: str) -> Node:
     return Node(name, start_parameter_services=False, parameter_overrides=[Parameter("use_sim_time", value=False)])
 
 
-def _end_with_parent() -> None:
-    """The parent holds our standard input open for as long as it lives."""
-    while os.read(sys.stdin.fileno(), 1):
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
 def main(process: str, options: str, *_ros_args: str) -> int:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     try:
-        host = Host(process, codec.decode(options, Options).settings())
+        host = Host(process, codec.decode(options, Options))
     except InputError as error:
         print(f"lyapnav: {error}", file=sys.stderr)
         return 2

@@ -1,6 +1,10 @@
 """What the nodes of one process share: a clock, the frames, diagnostics and a slow timer for chores."""
 
+import importlib
+import math
+import time
 from collections.abc import Callable
+from typing import Any
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -9,6 +13,18 @@ from lyapnav.ros.diagnostics import Diagnostics
 from lyapnav.ros.frames import Frames
 
 CHORE_PERIOD = 0.25  # s of wall time
+FREEZE = 1.0  # s without chores after which DDS may have dropped messages for us
+RESENT = 3.2  # s within which it sends the reliable ones again; Fast DDS's heartbeat is 3 s
+
+Sink = Callable[[Any], None]
+
+
+def optional(module: str, name: str) -> Any:
+    """An interface type, or None if it is not installed."""
+    try:
+        return getattr(importlib.import_module(module), name, None)
+    except ImportError:
+        return None
 
 
 class Link:
@@ -20,6 +36,7 @@ class Link:
         self.diagnostics = Diagnostics(node)
         self.chores: list[Callable[[], None]] = [self._check_clock, self.diagnostics.repeat]
         self.farewells: list[Callable[[], None]] = []  # run as the process ends
+        self._awake, self._caught_up = math.inf, -math.inf
         node.create_timer(CHORE_PERIOD, self._do_chores, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def now(self) -> float:
@@ -30,7 +47,40 @@ class Link:
         graph = self.node.get_node_names_and_namespaces()
         return all((name, self.node.get_namespace()) in graph for name in names)
 
+    def is_catching_up(self) -> bool:
+        """Whether the process has only just thawed, so that it may not yet know all that it was told."""
+        now = time.monotonic()
+        if now - self._awake > FREEZE:
+            self._caught_up = now + RESENT
+        self._awake = now
+        return now < self._caught_up
+
+    def once_published(self, topic: str, subscribe: Callable[[], object]) -> None:
+        """For topics that few robots have: every subscription slows the executor, even a silent one."""
+
+        def look() -> None:
+            if self.node.count_publishers(resolved):
+                self.chores.remove(look)
+                subscribe()
+
+        resolved = self.node.resolve_topic_name(topic)
+        self.chores.append(look)
+
+    def decoding(self, topic: str, decode: Callable[[Any], Any], deliver: Sink) -> Sink:
+        """A callback that drops and reports each message for which `decode` raises ValueError."""
+
+        def hear(message: Any) -> None:
+            try:
+                decoded = decode(message)
+            except ValueError as error:
+                return self.diagnostics.fault(topic, f"Ignoring {topic}: {error}.")
+            self.diagnostics.fault(topic, None)
+            deliver(decoded)
+
+        return hear
+
     def _do_chores(self) -> None:
+        self.is_catching_up()
         for chore in tuple(self.chores):
             chore()
 

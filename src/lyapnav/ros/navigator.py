@@ -18,7 +18,7 @@ from rclpy.task import Future
 
 from lyapnav import stack
 from lyapnav.planning.routing import NoRoute
-from lyapnav.ros import convert, nav2, qos
+from lyapnav.ros import convert, nav2, qos, supervisor
 from lyapnav.ros.bus import Bus
 from lyapnav.ros.correction import LISTEN_FIRST
 from lyapnav.ros.goals import Goals
@@ -40,9 +40,9 @@ class Navigator:
         self._bus, self._node, self._preview = bus, node, preview
         self._executor = cast(Executor, node.executor)
         self._speed = min(settings.max_speed, settings.robot.drive.max_speed)
-        self._awaited = [declaration.name for declaration in stack.nodes(settings)]
+        self._awaited = [supervisor.NAME, *(declaration.name for declaration in stack.nodes(settings))]
         self._incomplete_at = time.monotonic()
-        self._goals = Goals(bus, node)
+        self._goals = Goals(bus, node, settings.charger)
         self._servers: list[ActionServer] = []
         node.create_subscription(PoseStamped, "goal_pose", self._on_goal_pose, qos.RELIABLE)
         bus.chores.append(self._open_when_ready)

@@ -34,7 +34,7 @@ def run(scenario_path: Path, seed: int, backend: str, planner: str, watch: Calla
         print(cleanup.enter_context(isolated()).invitation, file=sys.stderr)
         ros_args = [*ros_arguments(use_sim_time=True), "--log-level", "error"]
         processes = cleanup.enter_context(closing(Processes(options, ros_args)))
-        print("Starting the nodes. The first run compiles for a minute or so.", file=sys.stderr)
+        print("Starting the nodes.", file=sys.stderr)
         node = cleanup.enter_context(own_node("simulator"))
         plant = cleanup.enter_context(closing(plant_type(node, scenario, seed)))
         episode = Episode(Rig(node, plant), processes, Recording(scenario, backend))
@@ -88,7 +88,7 @@ class Episode:
         return None
 
     def _is_ready(self) -> bool:
-        commanded = self._rig.node.count_publishers("cmd_vel") > 0
+        commanded = self._rig.node.count_publishers("cmd_vel") > 1  # the monitor and its supervisor
         served = self._client.server_is_ready() and self._sweep.service_is_ready()
         return served and commanded and "correction" in self._before
 

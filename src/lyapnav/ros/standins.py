@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from lyapnav.ros import convert, nav2, qos
+from lyapnav.ros import convert, decode, nav2, qos
 from lyapnav.ros.bus import Bus
 from lyapnav.ros.navigator import Navigator
 
@@ -117,7 +117,7 @@ class StandIns:
         frames = self._bus.frames
         with contextlib.suppress(ValueError):  # Not localised yet.
             message = PoseWithCovarianceStamped(header=convert.to_header(self._bus.now(), frames.map))
-            message.pose.pose = convert.to_pose(convert.flatten(frames.tree.lookup(frames.map, frames.base)))
+            message.pose.pose = convert.to_pose(decode.flatten(frames.tree.lookup(frames.map, frames.base)))
             self._pose.publish(message)
 
     def _state(self, _: Any, response: Any) -> Any:

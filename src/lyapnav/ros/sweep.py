@@ -1,7 +1,5 @@
-"""The sweeper's face to ROS: four Trigger services, its standard messages, and the base's own undocking."""
+"""The sweeper's face to ROS: four Trigger services and its standard messages."""
 
-import importlib
-import importlib.util
 import math
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from geometry_msgs.msg import Point, PolygonStamped, PoseStamped
 from geometry_msgs.msg import Pose as PoseMessage
-from rclpy.action import ActionClient
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState
 from std_srvs.srv import Trigger
 
-from lyapnav.ros import convert
+from lyapnav.ros import decode
 from lyapnav.ros.link import Link
 from lyapnav.world.geometry import Pose
 from lyapnav.world.sweep import Area, Battery, Order, Phase, SweepReport
@@ -69,23 +66,5 @@ def from_area(message: PolygonStamped, link: Link) -> Area:
 
 def from_charger(message: PoseStamped, link: Link) -> Pose:
     pose = link.frames.in_map(message.header.frame_id, message.pose)
-    convert.finite(pose._replace(yaw=0.0))
+    decode.finite(pose._replace(yaw=0.0))
     return pose
-
-
-def undocker(link: Link, node: Node) -> Callable[[object], None]:
-    """Calls the `undock` action of a Create 3 or TurtleBot 4, or else a Trigger service of that name."""
-    service, action = node.create_client(Trigger, "undock"), None
-    if importlib.util.find_spec("irobot_create_msgs"):
-        kind = importlib.import_module("irobot_create_msgs.action").Undock
-        action = ActionClient(node, kind, "undock")
-
-    def undock(_: object) -> None:
-        if action and action.server_is_ready():
-            action.send_goal_async(kind.Goal())
-        elif service.service_is_ready():
-            service.call_async(Trigger.Request())
-        else:
-            node.get_logger().warning("There are no scans on the charger, and the base offers no `undock`.")
-
-    return undock

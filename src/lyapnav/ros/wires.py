@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PolygonStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
@@ -15,15 +16,15 @@ from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import String
 
 from lyapnav import stack
-from lyapnav.ros import codec, convert, qos, sweep
+from lyapnav.ros import codec, convert, decode, inputs, qos, sweep
 from lyapnav.ros.base import Base
 from lyapnav.ros.correction import CorrectionWire
-from lyapnav.ros.link import Link
+from lyapnav.ros.create3 import Bumps
+from lyapnav.ros.link import Link, Sink
 from lyapnav.world import messages
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
-
-Sink = Callable[[Any], None]
+from lyapnav.world.messages import Reason
 
 
 class Wire(Protocol):
@@ -34,35 +35,28 @@ class Wire(Protocol):
 
 @dataclass(frozen=True)
 class Topic:
-    """`decode` raises ValueError for a message that cannot be used, which is dropped and reported."""
+    """`read` raises ValueError for a message that cannot be used, which is dropped and reported."""
 
     name: str
     type: type
     qos: QoSProfile
-    decode: Callable[[Any, Link], Any]
-    encode: Callable[[Any, Link], Any] | None = None  # for those that the stack publishes
+    read: Callable[[Any, Link], Any]
+    write: Callable[[Any, Link], Any] | None = None  # for those that the stack publishes
 
     def listen(self, link: Link, node: Node, deliver: Sink) -> None:
-        def hear(message: Any) -> None:
-            try:
-                decoded = self.decode(message, link)
-            except ValueError as error:
-                return link.diagnostics.fault(self.name, f"Ignoring {self.name}: {error}.")
-            link.diagnostics.fault(self.name, None)
-            deliver(decoded)
-
+        hear = link.decoding(self.name, lambda message: self.read(message, link), deliver)
         node.create_subscription(self.type, self.name, hear, self.qos)
 
     def writer(self, link: Link, node: Node) -> Sink:
-        if (encode := self.encode) is None:
-            raise TypeError(f"{self.name} is an input only; give its row an encoder")
+        if (write := self.write) is None:
+            raise TypeError(f"{self.name} is an input only; give its row a way to write")
         publisher = node.create_publisher(self.type, self.name, self.qos)
-        return lambda message: publisher.publish(encode(message, link))
+        return lambda message: publisher.publish(write(message, link))
 
 
 def _map(message: OccupancyGrid, link: Link) -> Grid:
-    link.frames.map = message.header.frame_id.lstrip("/") or link.frames.map
-    return convert.from_grid(message)
+    link.frames.learn(message)
+    return decode.from_grid(message)
 
 
 def _to_map(grid: Grid, link: Link) -> OccupancyGrid:
@@ -70,18 +64,35 @@ def _to_map(grid: Grid, link: Link) -> OccupancyGrid:
 
 
 def _odom(message: Odometry, link: Link) -> messages.Odometry:
-    link.frames.odom = message.header.frame_id.lstrip("/") or link.frames.odom
-    link.frames.base = message.child_frame_id.lstrip("/") or link.frames.base
-    return convert.from_odometry(message)
+    link.frames.learn(message)
+    return decode.from_odometry(message)
 
 
 def _scan(message: LaserScan, link: Link) -> messages.Scan:
-    return convert.from_scan(message, link.frames.tree.lookup(link.frames.base, message.header.frame_id))
+    return decode.from_scan(message, link.frames.tree.lookup(link.frames.base, message.header.frame_id))
 
 
 def _initial_pose(message: PoseWithCovarianceStamped, link: Link) -> Pose:
     frame = link.frames.tree.lookup(link.frames.map, message.header.frame_id or link.frames.map)
-    return convert.flatten(frame).compose(convert.finite(convert.from_pose(message.pose.pose)))
+    return decode.flatten(frame).compose(decode.finite(decode.from_pose(message.pose.pose)))
+
+
+def _base(link: Link, node: Node) -> Sink:
+    base = Base(node)
+    deaf = f"Nothing subscribes to {base.topic}; start the base's driver, or remap cmd_vel to its topic."
+    link.chores.append(lambda: link.diagnostics.fault("cmd_vel", None if base.match() else deaf))
+    link.farewells.append(base.stop)
+    return lambda velocity: base.send(velocity.v, velocity.w, link.frames.base)
+
+
+def _diagnostics(link: Link, _: Node) -> Sink:
+    return lambda status: link.diagnostics.say(status.node, _level(status.reason), status.reason.name, status.text)
+
+
+def _level(reason: Reason) -> bytes:
+    if reason >= Reason.STALE_SCAN:
+        return DiagnosticStatus.ERROR
+    return DiagnosticStatus.WARN if reason >= Reason.BAD_GOAL else DiagnosticStatus.OK
 
 
 STANDARD: dict[str, Wire] = {
@@ -90,6 +101,12 @@ STANDARD: dict[str, Wire] = {
     "odom": Topic("odom", Odometry, qos.sensor(2), _odom),
     "initialpose": Topic("initialpose", PoseWithCovarianceStamped, qos.RELIABLE, _initial_pose),
     "correction": CorrectionWire(),
+    "estop": inputs.Switch("emergency_stop"),
+    "pause": inputs.Switch("pause"),
+    "teleop": inputs.Teleop(),
+    "bump": Bumps(),
+    "keepout": inputs.KEEPOUT_MASK,
+    "speed_mask": inputs.SPEED_MASK,
     "battery": Topic("battery_state", BatteryState, qos.sensor(1), sweep.from_battery),
     "sweep_area": Topic(sweep.AREA, PolygonStamped, qos.latched(), sweep.from_area),
     "charger": Topic(sweep.CHARGER, PoseStamped, qos.latched(), sweep.from_charger),
@@ -98,9 +115,8 @@ STANDARD: dict[str, Wire] = {
 
 # Outputs that also go to the outside, in its own types.
 COPIES: dict[str, Callable[[Link, Node], Sink]] = {
-    "cmd_vel": Base,
-    "undock": sweep.undocker,
-    "status": lambda link, _: link.diagnostics.status,
+    "cmd_vel": _base,
+    "status": _diagnostics,
 }
 
 
@@ -112,6 +128,6 @@ def wire(topic: str) -> Wire:
         f"lyapnav/{topic}",
         String,
         qos.latched() if topic in stack.LATCHED else qos.RELIABLE,
-        decode=lambda message, _: codec.decode(message.data, kind),
-        encode=lambda message, _: String(data=codec.encode(message)),
+        read=lambda message, _: codec.decode(message.data, kind),
+        write=lambda message, _: String(data=codec.encode(message)),
     )

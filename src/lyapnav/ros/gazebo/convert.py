@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
-from lyapnav.ros import convert
+from lyapnav.ros import convert, decode
 from lyapnav.world.geometry import Pose
 from lyapnav.world.messages import Odometry, Scan
 
@@ -21,7 +21,7 @@ def stamp(message: Any) -> float:
 
 
 def from_odometry(message: Any) -> Odometry:
-    return Odometry(stamp(message), convert.from_pose(message.pose), message.twist.linear.x, message.twist.angular.z)
+    return Odometry(stamp(message), decode.from_pose(message.pose), message.twist.linear.x, message.twist.angular.z)
 
 
 def _frames(message: Any) -> tuple[str, str]:
@@ -43,7 +43,7 @@ def _scan(message: Any) -> LaserScan:
 
 
 def _transforms(message: Any) -> TFMessage:
-    edges = [convert.to_transform(convert.from_pose(pose), stamp(pose), *_frames(pose)) for pose in message.pose]
+    edges = [convert.to_transform(decode.from_pose(pose), stamp(pose), *_frames(pose)) for pose in message.pose]
     return TFMessage(transforms=edges)
 
 
