@@ -36,10 +36,10 @@ def outdated_trip(robot: Robot, cats: int, rng: np.random.Generator) -> Scenario
             Router(robot, told).route(start, goal)
             route = router.route(start, goal)
             middle = route[_is_away(route, route[[0, -1]], CLEAR_ENDS + 0.5)]
-            things = [Obstacle(*rng.normal(at, 0.2).tolist(), rng.uniform(0.05, 0.2)) for at in rng.choice(middle, 2)]
+            things = [_thing(at, rng) for at in rng.choice(middle, 2)]
             router.amended(np.vstack([_rim(thing) for thing in things]), route[:0]).route(start, goal)
             actors = tuple(_cat(world, at, route[[0, -1]], rng) for at in rng.choice(middle, cats))
-            poses = Pose(*start, rng.uniform(-math.pi, math.pi)), Pose(*goal, math.nan)
+            poses = Pose(start[0], start[1], rng.uniform(-math.pi, math.pi)), Pose(goal[0], goal[1], math.nan)
             timeout = 30 + 3 * float(arc_lengths(route)[-1]) / robot.drive.max_speed
             return Scenario(robot, told, world, *poses, "goto", tuple(things), actors, "simulated", timeout)
     raise InputError(f"{robot.name} fits through no generated home; choose a smaller robot")
@@ -52,10 +52,10 @@ def draw_home(scale: float, rng: np.random.Generator) -> tuple[Grid, Grid]:
     world = told.copy()
     for fate in rng.choice(["stays", "gone", "new", "pushed"], FURNITURE, p=[0.7, 0.1, 0.1, 0.1]):
         boxes = scale * _furniture(rng)
-        for box in boxes if fate != "new" else ():
-            _fill(told, *box, OCCUPIED)
-        for box in boxes + (fate == "pushed") * rng.uniform(-0.3, 0.3, 2) if fate != "gone" else ():
-            _fill(world, *box, OCCUPIED)
+        for low, high in boxes if fate != "new" else ():
+            _fill(told, low, high, OCCUPIED)
+        for low, high in boxes + (fate == "pushed") * rng.uniform(-0.3, 0.3, 2) if fate != "gone" else ():
+            _fill(world, low, high, OCCUPIED)
     return Grid(told, RESOLUTION, Pose()), Grid(world, RESOLUTION, Pose())
 
 
@@ -93,6 +93,11 @@ def _furniture(rng: np.random.Generator) -> np.ndarray:
         return np.array([[corner, corner + size]])
     legs = corner + size * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     return np.stack([legs, legs + RESOLUTION], axis=1)
+
+
+def _thing(near: np.ndarray, rng: np.random.Generator) -> Obstacle:
+    x, y = rng.normal(near, 0.2, 2).tolist()
+    return Obstacle(x, y, rng.uniform(0.05, 0.2))
 
 
 def _rim(thing: Obstacle) -> np.ndarray:
