@@ -62,12 +62,16 @@ def test_someone_who_leaves_a_door_leaves_no_ghost(start, room, sweeper, no_retu
         limit = rng.uniform(0.8, 3.0)
         return replace(scan, ranges=np.minimum(scan.ranges, limit), range_max=limit)
 
+    def leads_through():
+        return run.recording.latest("chain", run.now).subgoals["x"][-1] > 1.3  # In odom, which began at x = 1.
+
     run.filters = {} if no_return == "infinity" else {"scan": capped}
     run.send_goal()
     run.wait(5)
-    assert run.is_stopped and run.status().reason == Reason.BLOCKED
+    assert any(status.reason == Reason.BLOCKED for _, status in run.recording.heard["status"])
+    assert not leads_through()
     run.simulator.place()
-    assert run.wait(2, lambda: run.simulator.state[3] > 0.1)
+    assert run.wait(2, leads_through)
     assert run.arrives(12)
 
 

@@ -29,6 +29,13 @@ def doorway(width, diagonal):
     return Grid((100 * solid).astype(np.int8), resolution, origin), door
 
 
+def against_the_wall(robot, side, gap):
+    vertices, radius = load_robot(robot).footprint
+    x, y = vertices.T
+    reach, yaw = {"beside": (y.max(), 0), "facing": (x.max(), -1), "backed": (-x.min(), 1)}[side]
+    return 2.5, reach + radius + gap, yaw * math.pi / 2
+
+
 def through(start, robot, spare, diagonal, **options):
     world, door = doorway(2 * load_robot(robot).footprint.half_width + spare, diagonal)
     run = start(robot, world, door.compose(Pose(-0.9, 0.3, 1.0)), door.compose(Pose(0.9, -0.3))[:2], **options)
@@ -44,6 +51,7 @@ def test_a_door_that_fits_is_passed_near_its_centre(start, spare, localisation, 
     along, across = door.inverse().apply(run.path).T
     assert abs(across[abs(along) < 0.05]).max() < spare / 4
     assert len(run.routes) == 1
+    assert run.recording.shares()[0] < 0.01
 
 
 @pytest.mark.parametrize("diagonal", [False, True])
@@ -85,11 +93,20 @@ def test_a_charger_against_a_wall_is_reached(start, yaw, gap):
 @pytest.mark.parametrize("robot", ["turtlebot3_waffle", "turtlebot3_burger", "jackal"])
 @pytest.mark.parametrize("side", ["beside", "facing", "backed"])
 def test_a_robot_with_corners_moves_clear_of_a_wall_before_it_turns(start, robot, side):
-    x, y = load_robot(robot).footprint.vertices.T
-    reach, yaw = {"beside": (y.max(), 0), "facing": (x.max(), -1), "backed": (-x.min(), 1)}[side]
-    run = start(robot, at=(2.5, reach + 0.03, yaw * math.pi / 2), to=(1.2, 0.6))
+    run = start(robot, at=against_the_wall(robot, side, 0.03), to=(1.2, 0.6))
     run.send_goal()
     assert run.arrives()
+
+
+@pytest.mark.parametrize("too_near", [-math.inf, math.inf])
+@pytest.mark.parametrize("side", ["beside", "facing", "backed"])
+@pytest.mark.parametrize("robot", ["turtlebot3_waffle", "turtlebot3_burger", "turtlebot4", "jackal"])
+def test_a_wall_that_is_hidden_from_the_start_is_not_touched(start, robot, side, too_near):
+    run = start(robot, at=against_the_wall(robot, side, 0.01), settings={"monitor_only": True})
+    run.change_ranges(lambda ranges, _: np.where(ranges == -math.inf, too_near, ranges))
+    for v, w in ((-9, 0), (0, 9), (0, -9)) if side == "backed" else ((9, 0), (0, 9), (0, -9)):
+        run.steer(v, w, 0.7)
+    assert run.simulator.gap(0.1) > 0.002
 
 
 @pytest.mark.parametrize("sides", [(1,), (-1,), (1, -1)])

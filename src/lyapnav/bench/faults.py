@@ -91,7 +91,8 @@ def _draw_scenario(robot: Robot, rng: np.random.Generator) -> Scenario:
         side = 1.6 + 3 * robot.footprint.turning_radius + robot.drive.max_speed
         cells = np.zeros(np.rint(rng.uniform(0.9, 1.2, 2) * side / RESOLUTION).astype(int), np.int8)
         for _ in range(rng.integers(1, 5)):
-            (row, column), (height, width) = rng.integers(cells.shape), rng.integers(1, len(cells) // 3, 2)
+            row, column = rng.integers(cells.shape, size=2)
+            height, width = rng.integers(1, len(cells) // 3, 2)
             cells[row : row + height, column : column + width] = OCCUPIED
         origin = Pose(0.0, 0.0, rng.uniform(-math.pi, math.pi))
         grid = Grid(np.pad(cells, 2, constant_values=OCCUPIED), RESOLUTION, origin)

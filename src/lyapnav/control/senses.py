@@ -18,7 +18,7 @@ from lyapnav.world.scan import ScanFilter, View
 SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
 STILL = 0.03  # m, or rad, of motion that must change a live lidar's ranges
 CLOSE_FOR = 0.8  # s for which a point at the margin counts, or the robot would creep in whenever noise hid it
-ABSORBED = 0.01  # m of slip, in a point that is out of view, that the margin itself covers
+ABSORBED = 0.005  # m of slip, in a point that is out of view, that the margin itself covers
 CROWD = 30  # obstacle points that cannot all vanish from one scan to the next
 
 
@@ -99,6 +99,7 @@ class Senses:
         assert latest is not None
         self.sweep_time = min(scan.duration, 1 / self._robot.lidar.rate) if scan.duration > 0 else 0.0
         memory, footprint = self._memory, self._robot.footprint
+        memory.carry(pose)
         if self._floor.is_new_at(pose):
             guesses = blind.bridges(view, scan.ranges, pose, footprint, 1.3 * self._floor.first_circle(view, pose))
             memory.update(view._replace(points=guesses), now, erase=False)
@@ -106,7 +107,7 @@ class Senses:
         # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
         memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
         memory.hold_near(pose, footprint, guard.MARGIN + 0.003, CLOSE_FOR)
-        self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried(view) - ABSORBED, 0)])
+        self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried - ABSORBED, 0)])
         is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
         self.unseen = self._floor.update(view, pose, far=is_peering)
 

@@ -60,7 +60,7 @@ class Slam:
     def _locate(self, scan: Scan, now: float) -> Outbox | None:
         if self._pose is None:
             return self._report(NO_POSE, now)
-        odometry = self._trail.pose_at(scan.stamp)
+        odometry = self._trail.pose_at(min(scan.stamp, now))
         sane = scan.angle_increment and math.isfinite(scan.stamp + scan.angle_min + scan.angle_increment)
         if odometry is None or not sane:
             return None

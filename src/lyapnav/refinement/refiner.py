@@ -86,7 +86,11 @@ class Refiner:
         self._stretch = Stretch(route, self._horizon)
 
     def on_scan(self, scan: messages.Scan, now: float) -> Outbox | None:
-        correction, pose, then = self._locator.correction, self._locator.pose, self._locator.pose_at(scan.stamp)
+        correction, pose, then = (
+            self._locator.correction,
+            self._locator.pose,
+            self._locator.pose_at(min(scan.stamp, now)),
+        )
         if correction is None or pose is None or then is None:
             return None
         body = correction.compose(then)

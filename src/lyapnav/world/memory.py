@@ -18,7 +18,7 @@ SKIN = 0.006  # m around the body that counts as under it
 TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
 LONE_FOR = 1.0  # s that a return from a single beam lasts, though later beams miss it
 LONE_WITHIN = 2.0  # m
-X, Y, SEEN, FIRM_UNTIL, FROM_X, FROM_Y, FROM_YAW = range(7)  # the columns of a row; FROM is the lidar's pose then
+X, Y, SEEN, FIRM_UNTIL, SHIFT, SWING, COLUMNS = 0, 1, 2, 3, 4, 6, 8  # of a row; SHIFT and SWING are vectors
 
 
 class ObstacleMemory:
@@ -28,7 +28,8 @@ class ObstacleMemory:
         self.clear()
 
     def clear(self) -> None:
-        self._keep(np.empty((0, 7)))
+        self._keep(np.empty((0, COLUMNS)))
+        self._body = Pose()
 
     def update(self, view: View, now: float, erase: bool = True) -> None:
         """Without `erase`, the scan only adds."""
@@ -46,17 +47,20 @@ class ObstacleMemory:
 
     def move(self, frame: Pose) -> None:
         """Carry the points over into another frame, from which the present one is seen as `frame`."""
-        for columns in ([X, Y], [FROM_X, FROM_Y]):
-            self._rows[:, columns] = frame.apply(self._rows[:, columns])
-        self._rows[:, FROM_YAW] += frame.yaw
+        for first, pose in ((X, frame), (SHIFT, Pose(yaw=frame.yaw)), (SWING, Pose(yaw=frame.yaw))):
+            self._rows[:, first : first + 2] = pose.apply(self._rows[:, first : first + 2])
+        self._body = frame.compose(self._body)
         self._keep(self._rows)
 
-    def carried(self, view: View) -> np.ndarray:
-        """For each point, the metres by which odometry alone has moved it, relative to the lidar, since it was seen.
+    def carry(self, body: Pose) -> None:
+        """Note that odometry alone has brought the robot here from where it was last noted."""
+        before, self._body = self._body, body
+        _carry(self._rows, *map(float, before), *map(float, body))
 
-        Zero for points hidden behind a return: wherever they really are, the scan shows that it is not on this side.
-        """
-        return _carried(self._rows, view)
+    @property
+    def carried(self) -> np.ndarray:
+        """For each point, how far off it is per unit of slip in travel and in turn, since it was seen."""
+        return np.hypot(*self._rows[:, SHIFT:SWING].T) + np.hypot(*self._rows[:, SWING:].T)
 
     def _keep(self, rows: np.ndarray) -> None:
         self._rows, self.points = rows, np.ascontiguousarray(rows[:, :2])
@@ -75,40 +79,47 @@ def _near_body(
 
 
 @kernel
-def _carried(rows: np.ndarray, view: View) -> np.ndarray:
-    carried = np.empty(len(rows))
-    for i in range(len(rows)):
-        swing = abs(wrap(view.first - rows[i, FROM_YAW])) * norm(rows[i, X] - view.x, rows[i, Y] - view.y)
-        is_hidden = -math.inf < seen_beyond(view, rows[i, X], rows[i, Y]) < -TOLERANCE
-        carried[i] = 0.0 if is_hidden else norm(rows[i, FROM_X] - view.x, rows[i, FROM_Y] - view.y) + swing
-    return carried
+def _carry(rows: np.ndarray, x0: float, y0: float, yaw0: float, x1: float, y1: float, yaw1: float) -> None:
+    turn = wrap(yaw1 - yaw0)
+    for row in rows:
+        row[SHIFT] += x1 - x0
+        row[SHIFT + 1] += y1 - y0
+        row[SWING] += turn * (row[X] - (x0 + x1) / 2)
+        row[SWING + 1] += turn * (row[Y] - (y0 + y1) / 2)
 
 
 @kernel
 def _merge(old: np.ndarray, view: View, now: float, sight: float, radius: float, erase: bool) -> np.ndarray:
-    size = len(old) + len(view.points)
-    rows, count, taken = np.empty((size, 7)), 0, np.full(4 * size + 1, -1)
-    for i in range(len(view.points)):
-        x, y = view.points[i, 0], view.points[i, 1]
-        if norm(x - view.x, y - view.y) <= sight:
-            _claim(taken, x, y)
-            firm_until = now + LONE_FOR if _is_lone(view, x, y) else now
-            for column, value in enumerate((x, y, now, firm_until, view.x, view.y, view.first)):
-                rows[count, column] = value
-            count += 1
+    """At the edge of the blind zone only ranges that noise has lengthened come back, so there old points come first."""
+    size, edge = len(old) + len(view.points), view.blind + TOLERANCE
+    rows, taken = np.zeros((size, COLUMNS)), np.full(4 * size + 1, -1)
+    count = _take(rows, 0, taken, view, now, edge, sight, False)
     kept_within = KEPT_WITHIN if radius == math.inf else radius
     for i in range(len(old)):
         x, y = old[i, X], old[i, Y]
         distance = norm(x - view.x, y - view.y)
         expired = distance > radius or (distance > kept_within and now - old[i, SEEN] > LIFETIME)
-        # At the edge of the blind zone, noise decides whether a surface gives a return.
-        in_view = view.blind + TOLERANCE < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
+        in_view = edge < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
         is_firm = not erase or now < old[i, FIRM_UNTIL]
         if not expired and (is_firm or not in_view) and _claim(taken, x, y):
-            for column in range(7):
+            for column in range(COLUMNS):
                 rows[count, column] = old[i, column]
             count += 1
-    return rows[:count]
+    return rows[: _take(rows, count, taken, view, now, -1.0, edge, True)]
+
+
+@kernel
+def _take(
+    rows: np.ndarray, count: int, taken: np.ndarray, view: View, now: float, near: float, far: float, gives_way: bool
+) -> int:
+    """Append the scan's points between two ranges to the first `count` rows. Returns the new count."""
+    for i in range(len(view.points)):
+        x, y = view.points[i, 0], view.points[i, 1]
+        if near < norm(x - view.x, y - view.y) <= far and (_claim(taken, x, y) or not gives_way):
+            rows[count, X], rows[count, Y], rows[count, SEEN] = x, y, now
+            rows[count, FIRM_UNTIL] = now + LONE_FOR if _is_lone(view, x, y) else now
+            count += 1
+    return count
 
 
 @kernel
