@@ -107,7 +107,7 @@ class Senses:
         # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.
         memory.update(view, now, erase=abs(latest.w) * self.sweep_time < SMEAR)
         memory.hold_near(pose, footprint, guard.MARGIN + 0.003, CLOSE_FOR)
-        self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried - ABSORBED, 0)])
+        self.obstacles = np.column_stack([memory.points, np.maximum(guard.SLIP * memory.carried(view) - ABSORBED, 0)])
         is_peering = abs(latest.v) < 0.05 and abs(latest.w) > 0.1 and not view.free.all()
         self.unseen = self._floor.update(view, pose, far=is_peering)
 

@@ -57,10 +57,12 @@ class ObstacleMemory:
         before, self._body = self._body, body
         _carry(self._rows, *map(float, before), *map(float, body))
 
-    @property
-    def carried(self) -> np.ndarray:
-        """For each point, how far off it is per unit of slip in travel and in turn, since it was seen."""
-        return np.hypot(*self._rows[:, SHIFT:SWING].T) + np.hypot(*self._rows[:, SWING:].T)
+    def carried(self, view: View) -> np.ndarray:
+        """For each point, how far off it is per unit of slip in travel and in turn, since it was seen.
+
+        Zero for points hidden behind a return: wherever they really are, the scan shows that it is not on this side.
+        """
+        return _carried(self._rows, view)
 
     def _keep(self, rows: np.ndarray) -> None:
         self._rows, self.points = rows, np.ascontiguousarray(rows[:, :2])
@@ -86,6 +88,16 @@ def _carry(rows: np.ndarray, x0: float, y0: float, yaw0: float, x1: float, y1: f
         row[SHIFT + 1] += y1 - y0
         row[SWING] += turn * (row[X] - (x0 + x1) / 2)
         row[SWING + 1] += turn * (row[Y] - (y0 + y1) / 2)
+
+
+@kernel
+def _carried(rows: np.ndarray, view: View) -> np.ndarray:
+    carried = np.zeros(len(rows))
+    for i, row in enumerate(rows):
+        distance = norm(row[SHIFT], row[SHIFT + 1]) + norm(row[SWING], row[SWING + 1])
+        if distance and not -math.inf < seen_beyond(view, row[X], row[Y]) < -TOLERANCE:
+            carried[i] = distance
+    return carried
 
 
 @kernel
