@@ -76,7 +76,8 @@ def _compare(args: argparse.Namespace) -> Reply:
 
 
 def _measure(cases: list[Any], args: argparse.Namespace) -> list[dict[str, Any]]:
-    from lyapnav.bench.paper_attacks import run_cases, write_csv
+    from lyapnav.bench.paper_attacks import run_cases
+    from lyapnav.bench.paper_report import write_csv
     from lyapnav.learning.attacks.grid import cells
 
     runs = run_cases(cases, args.runs, args.seed)

@@ -1,4 +1,4 @@
-"""The controller: the learned policy under the sequential shield."""
+"""The controller: the learned policy under the sequential shield, with any push on the wheels cancelled."""
 
 import math
 

@@ -2,6 +2,7 @@
 
 It departs from the paper's Algorithm 1 in three ways. It judges the state one delay ahead, so that it acts before an
 exit. It advances only into an ROA that already holds that state. And it pulls back until one does.
+Once the robot has been pushed, it also keeps to small ROAs.
 """
 
 import math

@@ -58,7 +58,8 @@ def _draw(rewards: Curve, violations: Curve) -> bytes:
     figure = Figure(figsize=(9, 3), layout="constrained")
     left, right = figure.subplots(1, 2)
     left.plot(*zip(*rewards, strict=True))
-    left.set(title="Policy (TD3)" if rewards else "Policy (given)", xlabel="updates", ylabel="mean episode reward", yscale="symlog")
+    source = "TD3" if rewards else "given"
+    left.set(title=f"Policy ({source})", xlabel="updates", ylabel="mean episode reward", yscale="symlog")
     right.plot([step for step, _ in violations], [100 * share for _, share in violations])
     right.set(title="Lyapunov function", xlabel="steps", ylabel="transitions where V does not fall (%)")
     right.set_yscale("symlog", linthresh=0.001)

@@ -44,7 +44,7 @@ def _frame(axes: Axes, cells: list[Row]) -> None:
         axes.text(0.005, height + 0.4, words, color="dimgrey", fontsize=8, transform=axes.get_yaxis_transform())
     title = (
         f"Figure {7 if first['target'] == 'state' else 8}: {first['method'].upper()} on the {first['target']}; "
-        f"shield: {first['shield']}, guard {'on' if first['guard'] else 'off'}; worst of {first['runs']} runs; "
+        f"shield: {first['shield']}, guard {'on' if first['guard'] else 'off'}; worst of {first['runs']} per cell; "
         + (f"{contacts} contacts, in red" if contacts else "no contact")
     )
     axes.set_title(title, fontsize=10, loc="left")
