@@ -36,17 +36,22 @@ class Atlas:
         router = Router(self._settings.robot, floor, planner=self._settings.planner)
         router.amended(np.ones((1, 2)), np.ones((1, 2))).route((2.9, 3.0), (3.1, 3.0))
 
-    def search(self, grid: Grid | None, stops: Sequence[Point], sightings: np.ndarray) -> Found:
-        """A route from the first of `stops` through the others, which are pinned. Raises NoRoute."""
+    def search(
+        self, grid: Grid | None, stops: Sequence[Point], sightings: np.ndarray, barriers: Sequence[np.ndarray] = ()
+    ) -> Found:
+        """A route from the first of `stops` through the others, which are pinned. Raises NoRoute.
+
+        If it can, it also avoids `barriers`, each (N, 2) points.
+        """
         router = self._router_for(grid, stops)
         keep_out = self.keep_out
         if keep_out.covers(np.array([stop[:2] for stop in stops[1:]])).any():
             raise NoRoute(Reason.GOAL_OCCUPIED, "The goal is in a keep-out zone; choose another, or change the mask.")
         solid, free = positions(sightings[sightings["solid"]]), positions(sightings[~sightings["solid"]])
-        if len(solid):
+        for points in (np.vstack([solid, *barriers]), solid) if barriers else (solid,):
             with contextlib.suppress(NoRoute):  # A cat may move, and what is out of sight may have gone.
-                return Found(_through(router.amended(solid, free), keep_out, stops), True)
-        return Found(_through(router.amended(solid[:0], free), keep_out, stops), not len(solid))
+                return Found(_through(router.amended(points, free), keep_out, stops), True)
+        return Found(_through(router.amended(solid[:0], free), keep_out, stops), False)
 
     def _router_for(self, grid: Grid | None, stops: Sequence[Point]) -> Router:
         robot, planner = self._settings.robot, self._settings.planner

@@ -175,7 +175,7 @@ class Planner:
         trip.is_void |= self._timing.wants_search(trip, now)
         if self._search is None and trip.wants_search(now):
             sightings = np.append(self._sightings, self._felt.sightings(now))
-            routes = partial(self._atlas.search, self._map, [pose, *trip.poses_ahead])
+            routes = partial(self._atlas.search, self._map, [pose, *trip.poses_ahead], barriers=trip.barriers)
             self._search = self._executor.submit(self._timing.search, routes, sightings, now)
         if self._search is None or not self._search.done():
             return {}
@@ -183,6 +183,7 @@ class Planner:
         found = search.result()
         if not found.is_clear and not trip.is_clear and trip.progress and trip.progress.blocked:
             return {}  # Still barred: keep waiting on the route that the robot has.
+        trip.note_barrier(self._sightings, pose)
         self._revision, self._replans = self._revision + 1, self._replans + 1
         return {"felt": messages.Obstacles(self._felt.sightings(now)), "route": trip.adopt(found, self._revision)}
 

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from lyapnav.planning.atlas import Found
 from lyapnav.world.geometry import Pose, wrap
-from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route
+from lyapnav.world.messages import ARRIVAL_RADIUS, Goal, Progress, Route, positions
 
 REPLAN_PERIOD = 0.25  # s between searches while the route is blocked
 HEADWAY = 0.15  # m that count as having moved
@@ -13,6 +15,8 @@ HELD_UP = 0.5  # s of standing before a blockage that end a route which was give
 STALL = 5.0  # s without headway after which the place ahead is avoided
 PATIENCE = 30.0  # s without headway after which the goal fails
 DETOURS = 120.0  # s without the route getting shorter than ever, likewise
+CLOSE_BY = 1.2  # m
+BARRIERS = 8  # that a trip remembers
 NEAR_ENOUGH = 0.08  # m from the goal, when the robot can get no closer
 YAW_TOLERANCE = 0.05  # rad
 
@@ -25,6 +29,7 @@ class Trip:
     is_clear: bool = True
     progress: Progress | None = None
     is_void: bool = True  # there is no route, or the robot's pose has jumped away from it
+    barriers: tuple[np.ndarray, ...] = ()  # (N, 2) points that turned the robot back, as seen from close by
     _searched: float = -math.inf
     _stalled: float = -math.inf
     _open: float = math.inf  # when there was last some way to drive
@@ -53,6 +58,12 @@ class Trip:
                 self._best = progress.remaining, now
             if progress.remaining < self._best_here[0] - HEADWAY:
                 self._best_here = progress.remaining, now
+
+    def note_barrier(self, sightings: np.ndarray, pose: Pose) -> None:
+        """From afar a tight gap may look open again, and the robot would shuttle between two of them."""
+        if self.progress and self.progress.blocked and self.progress.clear < CLOSE_BY / 2:
+            points = positions(sightings[sightings["solid"]])
+            self.barriers = (points[np.hypot(*(points - pose[:2]).T) < CLOSE_BY], *self.barriers)[:BARRIERS]
 
     def move_to(self, pose: Pose, now: float) -> None:
         if self._anchor is None or pose.distance(self._anchor) > HEADWAY:

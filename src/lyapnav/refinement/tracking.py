@@ -16,7 +16,7 @@ FASTEST = 2.5  # m/s
 LOOK_BACK = 0.6  # s over which motion must show
 SEEN_THROUGH = 0.06  # m by which a scan must reach past where a surface is, or was, in the other
 COAST = 1.0  # s that a mover is followed while hidden
-RESTING = 0.07  # m/s below which it is an ordinary obstacle again
+RESTING = 0.07  # m/s below which it is an ordinary obstacle
 AGILITY = 0.6  # m^2/s^3, the strength of random acceleration in the filter's model
 ERROR = 0.03  # m, of a measured centre
 
@@ -31,6 +31,7 @@ class Track:
     velocity: complex = 0j
     covariance: tuple[float, float, float] = (ERROR**2, 0.0, 1.0)  # position, cross term, velocity
     evidence: int = 0  # scans that proved it to move
+    moves: bool = False
 
     def predict(self, dt: float) -> None:
         pp, pv, vv = self.covariance
@@ -49,9 +50,12 @@ class Track:
         self.covariance = pp * (1 - pp / spread), pv * (1 - pp / spread), vv - pv * pv / spread
         self.radius, self.seen = self.radius + (0.3 if radius > self.radius else 0.05) * (radius - self.radius), now
 
-    @property
-    def moves(self) -> bool:
-        return self.evidence >= 2 and RESTING < abs(self.velocity) < FASTEST
+    def weigh(self, has_moved: bool) -> None:
+        """It stays a mover through a pause or a turn, until the evidence has run out."""
+        self.evidence = min(self.evidence + 1, 10) if has_moved else self.evidence - 1
+        self.moves = (self.moves or (self.evidence >= 2 and abs(self.velocity) > RESTING)) and abs(
+            self.velocity
+        ) < FASTEST
 
 
 class Tracker:
@@ -87,7 +91,7 @@ class Tracker:
             track = self._tracks[t]
             if free[b] and track.seen != now and misses[t, b] < 0.15 + 3 * math.sqrt(track.covariance[0]):
                 track.correct(complex(centres[b]), float(blobs[b, 2]), now)
-                track.evidence = min(track.evidence + 1, 10) if moved[b] else max(track.evidence - 1, 0)
+                track.weigh(bool(moved[b]))
                 free[b] = False
         self._tracks += [
             Track(complex(centres[b]), float(blobs[b, 2]), now, evidence=1) for b in np.flatnonzero(free & moved)

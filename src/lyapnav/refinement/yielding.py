@@ -1,6 +1,6 @@
 """Giving way to movers: drive on, wait somewhere on the band, or step aside.
 
-Each choice is tried by rolling the real policy forward against movers that keep their velocity.
+Each choice is tried by rolling the real policy forward against what the movers may do.
 """
 
 import math
@@ -20,6 +20,8 @@ HORIZON = 3.5  # s
 STEP = 0.1  # s
 BERTH = 0.10  # m to keep from a mover now ...
 DOUBT = 0.15  # ... and this share more of the way that it is expected to walk
+WHIM = 0.5  # the weight of a mover at rest turning back, falling to none at ...
+PURPOSEFUL = 0.9  # ... this speed, in m/s
 CONTACT = 25.0  # s of delay that a second in contact is worth
 BLAME = 5.0  # times as much if the robot drives towards the mover
 STICKINESS = 0.15  # s by which another choice must be better
@@ -47,7 +49,7 @@ DRIVE_ON = Choice(0, 0.0, 0.0, 0.0)
 @kernel
 def choose(body: Body, state: State, band: np.ndarray, movers: np.ndarray, points: np.ndarray, last: Choice) -> Choice:
     """The choice that costs least in risk and delay; one that waits until 0 drives on."""
-    best = DRIVE_ON
+    best, movers = DRIVE_ON, _futures(movers, points)
     least, risk = _cost(body, state, band, movers, best, math.inf)
     if risk < STICKINESS:
         return best
@@ -58,6 +60,28 @@ def choose(body: Body, state: State, band: np.ndarray, movers: np.ndarray, point
         if cost < least:
             best, least = choice, cost
     return best
+
+
+@kernel
+def _futures(movers: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Rows of a mover, when it turns back, and how likely that is.
+
+    It walks straight on until something is in its way. One that strolls may also turn back for no reason.
+    """
+    futures, count = np.empty((3 * len(movers), 7)), 0
+    for mover in movers:
+        x, y, vx, vy, radius = mover
+        speed, wall = max(norm(vx, vy), 1e-6), math.inf
+        for px, py in points:
+            ahead, left = rotate(px - x, py - y, vx / speed, -vy / speed)
+            if ahead > 0 and abs(left) < radius / 2:
+                wall = min(wall, max(ahead - radius, 0.0) / speed)
+        whim = WHIM * (1 - speed / PURPOSEFUL)
+        for turn, weight in ((wall, 1.0), (0.2, whim), (1.2, whim)):
+            if weight > 0 and turn <= wall:
+                futures[count, :5], futures[count, 5], futures[count, 6] = mover, turn, weight
+                count += 1
+    return futures[:count]
 
 
 @kernel
@@ -128,12 +152,13 @@ def _apart(state: State, subgoal: np.void) -> float:
 @kernel
 def _risk(body: Body, state: State, movers: np.ndarray, time: float) -> float:
     cos, sin, risk = math.cos(state[2]), math.sin(state[2]), 0.0
-    for x, y, vx, vy, radius in movers:
+    for x, y, vx, vy, radius, turn, weight in movers:
+        walked = min(time, 2 * turn - time)
         berth = BERTH + DOUBT * norm(vx, vy) * time
-        ahead, left = rotate(x + vx * time - state[0], y + vy * time - state[1], cos, -sin)
+        ahead, left = rotate(x + vx * walked - state[0], y + vy * walked - state[1], cos, -sin)
         if norm(ahead, left) < 2 * berth + radius + body.radius + 1.0:
             gap = body_distance(ahead, left, body.vertices, body.radius) - radius
             towards = state[3] * ahead / norm(ahead, left) + abs(state[4]) * 0.1 * (len(body.vertices) > 1)
             blame = 1 + BLAME * min(max(towards / 0.1, 0.0), 1.0)
-            risk += blame * min(max(1 - gap / (2 * berth), 0.0), 1.5) ** 3
+            risk += weight * blame * min(max(1 - gap / (2 * berth), 0.0), 1.5) ** 3
     return CONTACT * risk * math.exp(-time)
