@@ -21,6 +21,7 @@ from lyapnav.world.mapfile import load_map
 from lyapnav.world.reply import Reply, add_json, positive, table
 from lyapnav.world.robot import load_robot
 
+PACE = 2.0  # times real time, if the machine keeps up
 COLUMNS = ("seed", "outcome", "time", "real_time_factor", "pose_error", "guard_share")
 
 
@@ -76,7 +77,7 @@ def _episode(scenario: Path, seed: int) -> tuple[Recording, float]:
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         os.environ.pop(name, None)
     steps: list[float] = []
-    recording = simulation.run(scenario, seed, "gazebo", "astar", lambda _: steps.append(time.monotonic()))
+    recording = simulation.run(scenario, seed, "gazebo", "astar", lambda _: steps.append(time.monotonic()), PACE)
     if len(steps) < 2:
         return recording, 0.0
     return recording, (recording.trace[-1][0] - recording.trace[1][0]) / (steps[-1] - steps[0])

@@ -49,8 +49,9 @@ def spin_until(node: Node, deadline: float, done: Callable[[], object] = lambda:
 class Rig:
     """Runs in real time, but the clock waits for the stack's commands: on a busy machine a run slows, not fails."""
 
-    def __init__(self, node: Node, plant: Plant) -> None:
-        self.node, self.plant = node, plant
+    def __init__(self, node: Node, plant: Plant, pace: float = 1.0) -> None:
+        """`pace` is the real-time factor to aim at."""
+        self.node, self.plant, self._pace = node, plant, pace
         self.truth: Truth = plant.step()
         self.bus = Bus(node)
         self._due = time.monotonic()
@@ -67,7 +68,7 @@ class Rig:
             self._answered, self._backlog = math.inf, -math.inf
         began, before = max(self._due, time.monotonic() - PERIOD / 4), self.truth.time
         self.truth = self.plant.step()
-        self._due = max(began + self.truth.time - before, time.monotonic() + 0.005)
+        self._due = max(began + (self.truth.time - before) / self._pace, time.monotonic() + 0.005)
         return self.truth
 
     def _in_step(self) -> bool:

@@ -26,7 +26,9 @@ from lyapnav.sim.scenario import load_scenario
 START_UP = 600.0  # s of wall time; a first run compiles the kernels, perhaps on a slow machine
 
 
-def run(scenario_path: Path, seed: int, backend: str, planner: str, watch: Callable[[Recording], None]) -> Recording:
+def run(
+    scenario_path: Path, seed: int, backend: str, planner: str, watch: Callable[[Recording], None], pace: float = 1.0
+) -> Recording:
     scenario, plant_type = load_scenario(scenario_path), _plant(backend)
     options = dataclasses.replace(Options.of(scenario, scenario_path), planner=planner)
     with ExitStack() as cleanup:
@@ -37,7 +39,7 @@ def run(scenario_path: Path, seed: int, backend: str, planner: str, watch: Calla
         print("Starting the nodes.", file=sys.stderr)
         node = cleanup.enter_context(own_node("simulator"))
         plant = cleanup.enter_context(closing(plant_type(node, scenario, seed)))
-        episode = Episode(Rig(node, plant), processes, Recording(scenario, backend))
+        episode = Episode(Rig(node, plant, pace), processes, Recording(scenario, backend))
         return episode.run(watch)
 
 
