@@ -31,7 +31,7 @@ def test_a_sweep_is_started_paused_recharged_and_stopped(site_of, room, tmp_path
         assert list(tmp_path.rglob("*.npz"))
         battery = site.node.create_publisher(BatteryState, "battery_state", 1)
         site.until(battery.get_subscription_count)
-        battery.publish(BatteryState(percentage=0.05))
+        site.node.create_timer(0.2, lambda: battery.publish(BatteryState(percentage=0.05)))  # One alone may be lost.
         assert site.call(Trigger, "sweep/resume").success
         site.until(lambda: abs(site.pose.x - 1.2) + abs(site.pose.y - 1) < 0.1 and site.speed == 0)
         status, report = sweep(site, "stop")

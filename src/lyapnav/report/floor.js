@@ -68,8 +68,8 @@ function drawLegend({scene, summary}) {
     scene.actors.length && ["circle", "walker", "Walking actor"],
     ["rect", "wall", scene.mapped ? "Solid" : "Solid (no map given)"],
     scene.map && ["rect", "ghost", "Solid on the map only"],
-    ["circle", "shield", "Shield pulled back"],
-    ["circle", "guard", "Guard stepped in"],
+    summary.task !== "sweep" && ["circle", "shield", "Shield pulled back"],
+    summary.task !== "sweep" && ["circle", "guard", "Guard stepped in"],
   ];
   for (const item of items.filter(Boolean)) legendItem(byId("legend"), ...item);
 }
