@@ -14,6 +14,9 @@ def generate_launch_description():
         start="",
         slam="builtin",
         max_speed="inf",
+        charger="",
+        keepout="",
+        speed_mask="",
         namespace="",
         use_sim_time="false",
         base_frame="base_link",
@@ -27,6 +30,8 @@ def build(args):
         raise ValueError("slam:=slam_toolbox draws its own map; leave out map:=, or use slam:=builtin or slam:=amcl")
     up = ["up", "--robot", args.robot, "--max-speed", args.max_speed, f"--namespace={args.namespace}"]
     up += ["--map", args.map] * bool(args.map) + ["--start", *args.start.split()] * bool(args.start)
+    up += ["--keepout", args.keepout] * bool(args.keepout) + ["--speed-mask", args.speed_mask] * bool(args.speed_mask)
+    up += ["--charger", *args.charger.split()] * bool(args.charger)
     up += ["--no-slam"] * (args.slam != "builtin") + ["--use-sim-time"] * is_true(args.use_sim_time)
     stack = Node(package="lyapnav", executable="lyapnav", arguments=up, output="screen", on_exit=Shutdown())
     return [stack, *{"slam_toolbox": slam_toolbox, "amcl": amcl}.get(args.slam, lambda _: [])(args)]

@@ -2,18 +2,21 @@
 
 import dataclasses
 import math
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import Point32, Polygon, PolygonStamped
 from irobot_create_msgs.action import Dock, Undock
 from irobot_create_msgs.msg import DockStatus, HazardDetection, HazardDetectionVector
-from nav2_msgs.action import ComputePathToPose
+from nav2_msgs.action import ComputePathToPose, NavigateToPose
 from nav2_msgs.msg import CostmapFilterInfo
 from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.task import Future
 from std_msgs.msg import Bool, Header
+from std_srvs.srv import Trigger
 
 from lyapnav.ros import convert, qos
 from lyapnav.sim.scenario import load_scenario
@@ -93,8 +96,10 @@ def site(site_of, room, create3, tmp_path_factory):
     rug = tmp_path_factory.mktemp("masks") / "rug.yaml"
     save_map(Grid(np.full((5, 5), 100, np.int8), 0.1, Pose(3.0, 0.75)), rug)
     scenario = dataclasses.replace(load_scenario(room), localisation="slam", start=DOCK)
-    arguments = "--map", room.with_name("map.yaml"), "--start", *DOCK, "--keepout", rug
-    with site_of(*arguments, plant=create3, scenario=scenario) as site:
+    arguments = "--map", room.with_name("map.yaml"), "--start", *DOCK, "--keepout", rug, "--charger", 0.8, 1, math.pi
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as cleanup:
+        patch.setenv("XDG_DATA_HOME", str(rug.parent))  # for the sweep's progress
+        site = cleanup.enter_context(site_of(*arguments, plant=create3, scenario=scenario))
         yield site
         for server in site.plant.servers:
             server.destroy()
@@ -119,11 +124,12 @@ def test_a_goal_undocks_first_and_a_trip_to_the_charger_ends_docked(afloat):
 
 def test_the_emergency_stop_ends_the_bases_own_move(site):
     switch = site.publisher(Bool, "emergency_stop")
-    handle = site.go(site.at(1.5, 1.0) if site.plant.is_docked else site.at(DOCK.x, DOCK.y))
+    goal = NavigateToPose.Goal(pose=site.at(1.5, 1.0) if site.plant.is_docked else site.at(DOCK.x, DOCK.y))
+    answer = site.client(NavigateToPose, "navigate_to_pose").send_goal_async(goal)
     site.until(lambda: site.plant.moves and site.speed > 0.2)
     switch.publish(Bool(data=True))
-    assert "emergency stop" in site.outcome(handle).result.error_msg
-    site.until(lambda: site.plant.moves is None, within=1.5)  # It had 2.5 s to go.
+    site.until(lambda: site.plant.moves is None, within=2)  # It had 2.5 s to go.
+    assert "emergency stop" in site.outcome(site.result_of(answer)).result.error_msg
     switch.publish(Bool(data=False))
     site.until(lambda: site.plant.simulator.time > site.plant._lidar_on_at + 0.3)
 
@@ -147,8 +153,21 @@ def test_a_speed_mask_is_read_as_its_filter_info_says(afloat):
     assert 0.15 < max(v for v, _ in site.plant.commands[before:]) < 0.201
 
 
-def test_a_bump_is_remembered_once_and_on_its_side(afloat):
-    site, felt = afloat, []
+def test_a_sweep_ends_docked(site):
+    corners = [Point32(x=x, y=y) for x, y in ((0.8, 0.8), (1.3, 0.8), (1.3, 1.2), (0.8, 1.2))]
+    area = PolygonStamped(header=Header(frame_id="map"), polygon=Polygon(points=corners))
+    site.publisher(PolygonStamped, "sweep/area", qos.latched()).publish(area)
+    site.run_for(0.2)
+    assert site.call(Trigger, "sweep/start").success
+    site.until(lambda: not site.plant.is_docked)
+    site.hears("dock", "on its dock", within=60)
+    assert site.plant.is_docked
+
+
+def test_a_bump_is_remembered_once_and_on_its_side(site):
+    felt = []
+    if site.plant._lidar_on_at == math.inf and "dock" not in site.said:
+        site.outcome(site.go(site.at(0.9, 1.0)))  # It has no pose until its lidar has run once.
     site.bus.listen(site.node, "felt", felt.append)
     hazards = site.publisher(HazardDetectionVector, "hazard_detection", qos.sensor(5))
     sensors = {"bump_left": 1, "base_link": 0}  # a bump, and the limit on reversing

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, TwistStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from sensor_msgs.msg import LaserScan
 from tf2_msgs.msg import TFMessage
 
@@ -50,8 +50,16 @@ class OddPlant(FlatPlant):
 
 
 @pytest.fixture
-def driving(site_of, room):
-    with site_of("--map", room.with_name("map.yaml"), "--no-slam") as site:
+def driving(site_of, faulty_plant):
+    class Served(faulty_plant):
+        """Another node latched the map before the stack was up."""
+
+        def _connect(self, node):
+            super()._connect(node)
+            grid = convert.to_grid(self.simulator.scenario.map, convert.to_header(0.0, "map"))
+            node.create_publisher(OccupancyGrid, "map", qos.latched()).publish(grid)
+
+    with site_of("--no-slam", plant=Served) as site:
         site.cruise()
         yield site
 

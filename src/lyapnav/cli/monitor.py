@@ -7,6 +7,8 @@ from lyapnav.cli import graph
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply
 
+APART = {"lyapnav/cmd_vel": "lyapnav/alone/cmd_vel"}  # from a whole stack's, which may be the source
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("monitor", help="guard another source of velocities, with no map or weights")
@@ -24,4 +26,7 @@ def run(args: argparse.Namespace) -> Reply:
     if source == base:
         raise InputError(f"--input and --output are both {base}; remap the source to another topic, such as teleop")
     options = Options(args.robot, max_speed=args.max_speed, monitor_only=True)
-    return graph.serve(options, [*graph.ros_args(args), "-r", f"teleop:={source}", "-r", f"cmd_vel:={base}"])
+    remaps = {"teleop": source, "cmd_vel": base, **APART}
+    return graph.serve(
+        options, [*graph.ros_args(args), *(word for old in remaps for word in ("-r", f"{old}:={remaps[old]}"))]
+    )

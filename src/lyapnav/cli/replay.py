@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> Reply:
         raise InputError(f"--report must name an .html file, not {report}")
     recording = Hindsight(robot, path.resolve().stem, bag.topics["cmd_vel"] is not None).run(bag.messages())
     notes = {
-        f"It was judged as a {robot.name}.": True,
+        f"The profile was {robot.name}.": True,
         "The bag has no commands, so the speeds in its odometry were judged.": bag.topics["cmd_vel"] is None,
         "The bag has no transform to the lidar, so the profile's mount was used.": bag.assumes_mount,
     }

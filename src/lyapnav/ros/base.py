@@ -1,6 +1,7 @@
 """Commands to the base, as Twist or TwistStamped: whichever it subscribes to. The supervisor imports this too."""
 
 import time
+from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from rclpy.duration import Duration
@@ -23,8 +24,8 @@ class Base:
 
     def send(self, v: float, w: float, frame: str = "") -> None:
         if self._publisher is not None:
-            message = Twist(linear=Vector3(x=float(v)), angular=Vector3(z=float(w)))
-            if self._publisher.msg_type is TwistStamped:
+            message: Any = Twist(linear=Vector3(x=float(v)), angular=Vector3(z=float(w)))
+            if self._publisher.msg_type is not Twist:
                 header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=frame)
                 message = TwistStamped(header=header, twist=message)
             self._publisher.publish(message)

@@ -13,7 +13,7 @@ from rclpy.task import Future
 from std_msgs.msg import Float32
 
 from lyapnav.ros import qos
-from lyapnav.ros.link import Link, Sink, optional
+from lyapnav.ros.link import Link, Sink, optional, unwrapping
 
 BUMP, CLIFF = 1, 2  # HazardDetection's types
 ZONE = math.pi / 5  # rad; five of them span the bumper
@@ -24,7 +24,7 @@ class Bumps:
     """A bearing on `bump` from any base, and each new bump or cliff on `hazard_detection`."""
 
     def listen(self, link: Link, node: Node, deliver: Sink) -> None:
-        node.create_subscription(Float32, "bump", lambda message: deliver(message.data), qos.sensor(5))
+        node.create_subscription(Float32, "bump", unwrapping(deliver), qos.sensor(5))
         pressed: set[str] = set()
 
         def hear(hazards: Any) -> None:

@@ -1,5 +1,6 @@
 """One process of the stack: `python -m lyapnav.ros.host PROCESS OPTIONS [--ros-args ...]`, started by `bringup`."""
 
+import gc
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -77,6 +78,7 @@ class Host:
 
     def spin(self) -> None:
         """Until a signal or a crash."""
+        gc.freeze()  # A full collection through all that numba has loaded would stall a callback for 60 ms.
         repeat_until_stopped(self._executor.spin_once, [*self._bus.farewells, rclpy.try_shutdown])
 
     def _add_node(self, name: str) -> Node:

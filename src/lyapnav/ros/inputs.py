@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from geometry_msgs.msg import Twist
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -13,7 +14,7 @@ from std_msgs.msg import Bool
 
 from lyapnav.ros import convert, decode, qos
 from lyapnav.ros.base import TYPES
-from lyapnav.ros.link import Link, Sink, optional
+from lyapnav.ros.link import Link, Sink, optional, unwrapping
 from lyapnav.world.grid import Grid
 from lyapnav.world.zones import SpeedMask
 
@@ -35,10 +36,13 @@ class Switch:
             if (offer.reliability, offer.durability) not in heard:
                 heard.add((offer.reliability, offer.durability))
                 profile = QoSProfile(depth=10, reliability=offer.reliability, durability=offer.durability)
-                node.create_subscription(Bool, self._name, lambda message: deliver(message.data), profile)
+                node.create_subscription(Bool, self._name, unwrapping(deliver), profile)
 
         def match() -> None:
-            for publisher in node.get_publishers_info_by_topic(topic):
+            publishers = node.get_publishers_info_by_topic(topic)
+            is_garbled = any(publisher.topic_type != "std_msgs/msg/Bool" for publisher in publishers)
+            link.diagnostics.fault(self._name, f"{topic} is not heard; send std_msgs/Bool." if is_garbled else None)
+            for publisher in publishers:
                 subscribe(publisher.qos_profile)
 
         subscribe(QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE, durability=DurabilityPolicy.VOLATILE))
@@ -54,7 +58,6 @@ class Teleop:
 
     def listen(self, link: Link, node: Node, deliver: Sink) -> None:
         topic = node.resolve_topic_name("teleop")
-        subscription: Subscription | None = None
 
         def hear(message: Any) -> None:
             deliver(decode.from_twist(getattr(message, "twist", message)))
@@ -65,15 +68,16 @@ class Teleop:
             usable = [kind for name, kind in TYPES.items() if name in offered]
             mixed = f"{topic} carries {' and '.join(sorted(offered))}; send either Twist or TwistStamped."
             link.diagnostics.fault("teleop", mixed if len(offered) > min(len(usable), 1) else None)
-            if usable and (subscription is None or subscription.msg_type not in usable):
-                if subscription is not None:
-                    node.destroy_subscription(subscription)
+            if usable and subscription.msg_type not in usable:
+                node.destroy_subscription(subscription)
                 subscription = node.create_subscription(usable[0], "teleop", hear, qos.sensor(1))
 
+        # A source may wait for a subscriber before it publishes, as our own monitor does.
+        subscription: Subscription = node.create_subscription(Twist, "teleop", hear, qos.sensor(1))
         link.chores.append(match)
 
     def writer(self, link: Link, node: Node) -> Sink:
-        publisher = node.create_publisher(TYPES["geometry_msgs/msg/Twist"], "teleop", qos.NEWEST)
+        publisher = node.create_publisher(Twist, "teleop", qos.NEWEST)
         return lambda velocity: publisher.publish(convert.to_twist(velocity))
 
 

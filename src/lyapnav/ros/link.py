@@ -27,6 +27,11 @@ def optional(module: str, name: str) -> Any:
         return None
 
 
+def unwrapping(deliver: Sink) -> Sink:
+    """A callback for one of std_msgs' plain values."""
+    return lambda message: deliver(message.data)
+
+
 class Link:
     """rclpy is dear per message, so only `node` listens to /clock and tf."""
 

@@ -135,6 +135,7 @@ class Patrol:
             is_new, self._reasons[name] = reason != self._reasons.get(name), reason
             if is_new and name in ("monitor", "supervisor") and reason.startswith(WATCHDOGS):
                 self.log.stops[reason] += 1
+                print(f"{name}: {entry.message} (simulator late by up to {self.log.lateness:.2f} s)", flush=True)
 
 
 @contextmanager

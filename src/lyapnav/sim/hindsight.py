@@ -40,7 +40,9 @@ class Replayed(Recording):
         reason = f"The guard would have stepped in {_times(guarded)}, and a watchdog {_times(stale)}."
         return {
             "outcome": "replayed",
-            "reason": " ".join(filter(None, [reason, *causes[-1:], self.reason])),
+            "reason": " ".join(
+                filter(None, [reason, *(f"It would have said: {cause}" for cause in causes[-1:]), self.reason])
+            ),
             "time": round(self.trace[-1][0], 3),
             "guard_share": sum(verdict.altered for verdict in verdicts) / max(len(verdicts), 1),
             "interventions": guarded,
@@ -124,8 +126,7 @@ class Hindsight:
                 "verdict", Verdict(elapsed, NO_GOAL, status.reason, 0.0, status.reason == Reason.GUARD), elapsed
             )
         recording.hear("status", status if wanted.v or wanted.w else STILL, elapsed)
-        if "cmd_vel" in outbox:
-            recording.heard["cmd_vel"].append((elapsed, outbox["cmd_vel"]))
+        recording.heard["cmd_vel"].append((elapsed, outbox.get("cmd_vel", Velocity(0.0, 0.0))))
 
 
 def _times(spans: list[Any]) -> str:
