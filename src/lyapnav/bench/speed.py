@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from lyapnav.planning.routing import NoRoute, Router
+from lyapnav.planning.routing import NoRoute, Point, Router
 from lyapnav.planning.terrain import OPEN_COST, PASSABLE
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.scenario import find_scenario, load_scenario
@@ -63,7 +63,7 @@ def _planning(path: Path, pairs: int, seed: int, peers: Any) -> Iterator[Row]:
     by_margin = np.where(costs > 0, costs / OPEN_COST, math.inf).astype(np.float32)
     weights, corners = by_margin[margins], np.argwhere(margins >= PASSABLE)
 
-    def first_plan(start: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    def first_plan(start: Point, goal: Point) -> np.ndarray:
         return Router(robot, grid).route(start, goal)
 
     queries: list[tuple[float, float]] = []

@@ -62,6 +62,9 @@ class Teleop:
         def hear(message: Any) -> None:
             deliver(decode.from_twist(getattr(message, "twist", message)))
 
+        # A source may wait for a subscriber before it publishes, as our own monitor does.
+        subscription: Subscription = node.create_subscription(Twist, "teleop", hear, qos.sensor(1))
+
         def match() -> None:
             nonlocal subscription
             offered = {publisher.topic_type for publisher in node.get_publishers_info_by_topic(topic)}
@@ -72,8 +75,6 @@ class Teleop:
                 node.destroy_subscription(subscription)
                 subscription = node.create_subscription(usable[0], "teleop", hear, qos.sensor(1))
 
-        # A source may wait for a subscriber before it publishes, as our own monitor does.
-        subscription: Subscription = node.create_subscription(Twist, "teleop", hear, qos.sensor(1))
         link.chores.append(match)
 
     def writer(self, link: Link, node: Node) -> Sink:

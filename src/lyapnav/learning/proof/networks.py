@@ -37,8 +37,8 @@ class NetworkBounds:
     def __init__(self, network: Network) -> None:
         self._layers = []
         for weight, bias in network.layers():
-            tensors = map(torch.tensor, (weight, weight.T.copy(), np.abs(weight.T.copy())))
-            self._layers.append(Layer(*tensors, bias, np.float32(3 * (weight.shape[1] + 4) * UNIT)))
+            plain, turned, size = map(torch.tensor, (weight, weight.T.copy(), np.abs(weight.T.copy())))
+            self._layers.append(Layer(plain, turned, size, bias, np.float32(3 * (weight.shape[1] + 4) * UNIT)))
 
     def __call__(self, inputs: Sequence[Form]) -> list[Form]:
         rows = np.array([form.rows for form in inputs], np.float32).transpose(1, 2, 0)
