@@ -80,6 +80,18 @@ def test_noise_does_not_pile_up(bearing, seed):
     assert misses(memory, disc).max() < 0.03
 
 
+@given(st.lists(st.tuples(st.floats(-0.1, 0.1), st.floats(-0.3, 0.3)), max_size=30), st.sampled_from([-0.01, 0.01]))
+def test_the_doubt_about_an_unseen_point_covers_what_slip_does_to_it(moves, slip):
+    memory, odometry, truth = ObstacleMemory(9.0), Pose(), Pose()
+    memory.update(view := look([disc_at(1.0, 0.5, 0.05)]), 0.0)
+    for step, turn in moves:
+        odometry = odometry.compose(Pose(step, 0.0, turn))
+        truth = truth.compose(Pose(step * (1 + slip), 0.0, turn * (1 - slip)))
+        memory.carry(odometry)
+    errors = np.hypot(*(odometry.inverse().apply(memory.points) - truth.inverse().apply(memory.points)).T)
+    assert (errors <= 1.1 * abs(slip) * memory.carried(view._replace(free=0 * view.free)) + 0.003).all()
+
+
 @given(bearings, radii, bearings, st.floats(-500, 500))
 def test_a_scan_that_may_not_erase_and_a_change_of_frame_lose_nothing(bearing, radius, yaw, x):
     memory, disc = ObstacleMemory(3.0), disc_at(bearing, 0.5, radius)

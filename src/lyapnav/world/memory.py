@@ -37,12 +37,12 @@ class ObstacleMemory:
 
     def drop_under(self, body: Pose, footprint: Footprint) -> None:
         """Nothing solid is where the robot stands. What brushed past it would stay in the blind zone for ever."""
-        if (under := _near_body(self.points, *map(float, body), *footprint, SKIN)).any():
+        if (under := self._near(body, footprint, SKIN)).any():
             self._keep(self._rows[~under])
 
     def hold_near(self, body: Pose, footprint: Footprint, gap: float, seconds: float) -> None:
         """Let no scan erase the points within `gap` of the body until `seconds` after they were seen."""
-        if (near := _near_body(self.points, *map(float, body), *footprint, gap)).any():
+        if (near := self._near(body, footprint, gap)).any():
             self._rows[near, FIRM_UNTIL] = np.maximum(self._rows[near, FIRM_UNTIL], self._rows[near, SEEN] + seconds)
 
     def move(self, frame: Pose) -> None:
@@ -55,7 +55,7 @@ class ObstacleMemory:
     def carry(self, body: Pose) -> None:
         """Note that odometry alone has brought the robot here from where it was last noted."""
         before, self._body = self._body, body
-        _carry(self._rows, *map(float, before), *map(float, body))
+        _carry(self._rows, *map(float, (*before, *body)))
 
     def carried(self, view: View) -> np.ndarray:
         """For each point, how far off it is per unit of slip in travel and in turn, since it was seen.
@@ -63,6 +63,9 @@ class ObstacleMemory:
         Zero for points hidden behind a return: wherever they really are, the scan shows that it is not on this side.
         """
         return _carried(self._rows, view)
+
+    def _near(self, body: Pose, footprint: Footprint, gap: float) -> np.ndarray:
+        return _near_body(self.points, float(body.x), float(body.y), float(body.yaw), *footprint, gap)
 
     def _keep(self, rows: np.ndarray) -> None:
         self._rows, self.points = rows, np.ascontiguousarray(rows[:, :2])
