@@ -82,6 +82,11 @@ class Site(Rig):
     def _on_diagnostics(self, array):
         self.said.update({entry.name.removeprefix("lyapnav: "): entry for entry in array.status})
 
+    def step(self):
+        for _ in range(6):  # On a busy machine, the time between steps would not serve this node's own callbacks.
+            self.node.executor.spin_once(0)
+        return super().step()
+
     def hears(self, node, words, within=30.0):
         """Waits until the node's latest sentence has these words."""
         return self.until(lambda: node in self.said and words in self.said[node].message, within)

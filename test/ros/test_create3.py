@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import time
 from contextlib import ExitStack
 
 import numpy as np
@@ -19,6 +20,7 @@ from std_msgs.msg import Bool, Header
 from std_srvs.srv import Trigger
 
 from lyapnav.ros import convert, qos
+from lyapnav.ros.rig import spin_until
 from lyapnav.sim.scenario import load_scenario
 from lyapnav.world.geometry import Pose, wrap
 from lyapnav.world.grid import Grid
@@ -108,13 +110,13 @@ def site(site_of, room, create3, tmp_path_factory):
 @pytest.fixture
 def afloat(site):
     if site.plant.is_docked or site.plant.simulator.time < site.plant._lidar_on_at:
-        assert site.outcome(site.go(site.at(0.9, 1.0))).status == SUCCEEDED
+        assert site.outcome(site.go(site.at(1.15, 1.0))).status == SUCCEEDED
     return site
 
 
 def test_a_goal_undocks_first_and_a_trip_to_the_charger_ends_docked(afloat):
     site = afloat
-    assert site.pose.distance(Pose(0.9, 1.0)) < 0.1
+    assert site.pose.distance(Pose(1.15, 1.0)) < 0.1
     assert site.outcome(site.go(site.at(DOCK.x, DOCK.y))).status == SUCCEEDED
     assert site.plant.is_docked
     assert site.outcome(site.go(site.at(DOCK.x, DOCK.y)), within=1).status == SUCCEEDED
@@ -124,13 +126,16 @@ def test_a_goal_undocks_first_and_a_trip_to_the_charger_ends_docked(afloat):
 
 def test_the_emergency_stop_ends_the_bases_own_move(site):
     switch = site.publisher(Bool, "emergency_stop")
+    site.until(lambda: switch.get_subscription_count() == 2)
     goal = NavigateToPose.Goal(pose=site.at(1.5, 1.0) if site.plant.is_docked else site.at(DOCK.x, DOCK.y))
     answer = site.client(NavigateToPose, "navigate_to_pose").send_goal_async(goal)
     site.until(lambda: site.plant.moves and site.speed > 0.2)
     switch.publish(Bool(data=True))
-    site.until(lambda: site.plant.moves is None, within=2)  # It had 2.5 s to go.
-    assert "emergency stop" in site.outcome(site.result_of(answer)).result.error_msg
+    spin_until(site.node, time.monotonic() + 20, lambda: site.plant.moves[1].is_cancel_requested)  # The world waits.
     switch.publish(Bool(data=False))
+    site.step()
+    assert site.plant.moves is None
+    assert "emergency stop" in site.outcome(site.result_of(answer)).result.error_msg
     site.until(lambda: site.plant.simulator.time > site.plant._lidar_on_at + 0.3)
 
 
@@ -149,7 +154,7 @@ def test_a_speed_mask_is_read_as_its_filter_info_says(afloat):
     site.publisher(OccupancyGrid, "slow_zones", qos.latched()).publish(mask)
     site.run_for(0.3)
     before = len(site.plant.commands)
-    assert site.outcome(site.go(site.at(site.pose.x + 0.6, 1.0))).status == SUCCEEDED
+    assert site.outcome(site.go(site.at(max(site.pose.x + 0.6, 1.15), 1.0))).status == SUCCEEDED
     assert 0.15 < max(v for v, _ in site.plant.commands[before:]) < 0.201
 
 
@@ -167,7 +172,7 @@ def test_a_sweep_ends_docked(site):
 def test_a_bump_is_remembered_once_and_on_its_side(site):
     felt = []
     if site.plant._lidar_on_at == math.inf and "dock" not in site.said:
-        site.outcome(site.go(site.at(0.9, 1.0)))  # It has no pose until its lidar has run once.
+        site.outcome(site.go(site.at(1.15, 1.0)))  # It has no pose until its lidar has run once.
     site.bus.listen(site.node, "felt", felt.append)
     hazards = site.publisher(HazardDetectionVector, "hazard_detection", qos.sensor(5))
     sensors = {"bump_left": 1, "base_link": 0}  # a bump, and the limit on reversing

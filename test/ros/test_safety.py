@@ -124,6 +124,7 @@ def test_a_goal_cancelled_while_its_nodes_are_frozen_is_not_driven_on(site):
 @pytest.mark.parametrize(("topic", "words"), [("emergency_stop", "emergency stop"), ("pause", "paused")])
 def test_a_switch_holds_the_robot_until_it_is_released(site, topic, words):
     switch = site.publisher(Bool, topic)
+    site.until(lambda: switch.get_subscription_count() == site.node.count_subscribers(topic))
     site.cruise()
     switch.publish(Bool(data=True))
     assert site.stops_by(site.truth.time + (0.0 if topic == "emergency_stop" else 0.2))

@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 
+from lyapnav.bench.throttle import Throttle, cpu_seconds
 from lyapnav.cli.main import main
 from lyapnav.ros.isolation import Isolation, isolated
 
@@ -56,6 +59,7 @@ def test_simulations_never_share_a_domain():
         ("monitor --robot sweeper --input /cmd_vel", "--input"),
         ("monitor --robot sweeper --input cmd-vel", "cmd-vel"),
         ("doctor --seconds nan", "--seconds"),
+        ("bench patrol --share 2", "--share"),
         ("map save maps/", "folder"),
     ],
 )
@@ -70,3 +74,16 @@ def test_saving_without_a_map_fails_and_writes_nothing(tmp_path):
     with isolated():
         assert main(["map", "save", str(tmp_path / "home"), "--timeout", "0.2"]) == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_the_throttle_holds_a_busy_process_to_its_share():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            with closing(Throttle([busy.pid], 0.02)) as throttle:
+                began, used = time.monotonic(), cpu_seconds(busy.pid)
+                time.sleep(2)
+                share = (cpu_seconds(busy.pid) - used) / (time.monotonic() - began)
+            assert throttle.stopped > 0
+            assert share < 0.05
+        finally:
+            busy.kill()

@@ -65,7 +65,7 @@ class Patrol:
         self._client = ActionClient(node, NavigateToPose, "navigate_to_pose")
         self._reasons: dict[str, str] = {}  # by node
         self._chains: deque[tuple[int, float, float]] = deque(maxlen=50)  # goal, when scanned, and when made
-        self._is_localised = False
+        self._is_localised = self._is_ready = False
         self.log = Log()
         bus = Bus(node)
         bus.listen(node, "chain", self._on_chain)
@@ -76,7 +76,7 @@ class Patrol:
     def wait_until_ready(self) -> None:
         if not self._run(lambda: self._client.server_is_ready() and self._is_localised, START_UP, lambda: None):
             raise RuntimeError(f"The stack was not ready after {START_UP:.0f} s.")
-        self.log = Log()
+        self.log, self._is_ready = Log(), True
         self._plant.restart_actors()
 
     def drive(self, stops: Sequence[Pose], seconds: float, watch: Callable[[], None]) -> None:
@@ -133,7 +133,7 @@ class Patrol:
         for entry in array.status:
             name, reason = entry.name.removeprefix("lyapnav: "), entry.values[0].value
             is_new, self._reasons[name] = reason != self._reasons.get(name), reason
-            if is_new and name in ("monitor", "supervisor") and reason.startswith(WATCHDOGS):
+            if is_new and self._is_ready and name in ("monitor", "supervisor") and reason.startswith(WATCHDOGS):
                 self.log.stops[reason] += 1
                 print(f"{name}: {entry.message} (simulator late by up to {self.log.lateness:.2f} s)", flush=True)
 
