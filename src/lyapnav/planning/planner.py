@@ -172,7 +172,7 @@ class Planner:
         trip.is_void |= self._pulse.has_lost_route(trip.route is None or self._search is not None, now)
         if trip.goal.route is not None:
             return self._keep_to(trip, trip.goal.route, now)
-        trip.is_void |= self._timing.wants_search(trip, now)
+        trip.is_void |= self._timing.wants_search(trip, now) or trip.tires_of_giving_way(pose, now)
         if self._search is None and trip.wants_search(now):
             sightings = np.append(self._sightings, self._felt.sightings(now))
             routes = partial(self._atlas.search, self._map, [pose, *trip.poses_ahead], barriers=trip.barriers)

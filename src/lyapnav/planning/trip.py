@@ -15,6 +15,8 @@ HELD_UP = 0.5  # s of standing before a blockage that end a route which was give
 STALL = 5.0  # s without headway after which the place ahead is avoided
 PATIENCE = 30.0  # s without headway after which the goal fails
 DETOURS = 120.0  # s without the route getting shorter than ever, likewise
+COURTESY = 4.0  # s of giving way without headway after which the robot looks for a way round
+BUSY_RADIUS = 0.5  # m of the place that it then avoids
 CLOSE_BY = 1.2  # m
 BARRIERS = 8  # that a trip remembers
 NEAR_ENOUGH = 0.08  # m from the goal, when the robot can get no closer
@@ -65,6 +67,20 @@ class Trip:
             points = positions(sightings[sightings["solid"]])
             self.barriers = (points[np.hypot(*(points - pose[:2]).T) < CLOSE_BY], *self.barriers)[:BARRIERS]
 
+    def tires_of_giving_way(self, pose: Pose, now: float) -> bool:
+        """True if movers have held the robot up for long. The place just ahead then becomes a barrier."""
+        if not (self.route and self.progress and self.progress.giving_way and now - self._best_here[1] > COURTESY):
+            return False
+        self._best_here = self._best_here[0], now
+        path = positions(self.route.subgoals)
+        apart = np.hypot(*(path - pose[:2]).T)
+        ahead = path[apart.argmin() :][apart[apart.argmin() :] > 2 * BUSY_RADIUS][:1]
+        if len(ahead):
+            angles = np.linspace(0, math.tau, 32)
+            rim = ahead + BUSY_RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
+            self.barriers = (rim, *self.barriers)[:BARRIERS]
+        return len(ahead) > 0
+
     def move_to(self, pose: Pose, now: float) -> None:
         if self._anchor is None or pose.distance(self._anchor) > HEADWAY:
             self._anchor, self.since = pose, now
@@ -105,5 +121,6 @@ class Trip:
         return at_end and turned and self._miss(pose) <= NEAR_ENOUGH
 
     def is_hopeless(self, now: float) -> bool:
-        detour = now - self._best[1] if self.progress and self.progress.blocked else 0.0
+        is_hindered = self.progress and (self.progress.blocked or self.progress.giving_way)
+        detour = now - self._best[1] if is_hindered else 0.0
         return now - min(self.since, self._best_here[1]) > PATIENCE or detour > DETOURS
