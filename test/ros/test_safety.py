@@ -157,7 +157,7 @@ def test_a_robot_whose_scans_do_not_match_the_map_stops_and_refuses_goals(site):
         clicks.publish(message)
 
     site.cruise()
-    click(Pose(4.5, 2.5, 0.7))  # in the closet
+    click(Pose(12.0, 9.0, 0.7))  # Too far for it to find any place that fits.
     site.hears("planner", "do not match the map")
     refusal = site.outcome(site.go(site.at(1.0, 1.0))).result
     assert (refusal.error_code, site.speed) == (202, 0)
