@@ -32,6 +32,10 @@ def test_plan_goes_round_the_wall(plan):
     assert reply["seconds"] > 0
 
 
+def test_a_negative_coordinate_may_have_an_exponent(plan):
+    assert plan("-5e-1", "1")[1]["path"][-1] == pytest.approx([-0.5, 1])
+
+
 @pytest.mark.parametrize(
     ("goal", "status", "cause"),
     [(("0.05", "1"), 1, "wall"), (("50", "1"), 1, "off the map"), (("nan", "1"), 2, "not a number")],

@@ -90,6 +90,10 @@ def test_a_run_that_fails_exits_with_1(sim, changes, outcome):
         (["--report", "."], {}, "cannot be written"),
         (["--trace", "rooms.pgm/t.csv"], {}, "cannot be written"),
         (["--trace", "trip.yaml"], {}, "different files"),
+        (["--trace", "rooms.yaml"], {}, "would overwrite"),
+        ([], {"scenario": "rooms.yaml"}, "is a map"),
+        ([], {"robot": "~no_such_user/robot.yaml"}, "check the path"),
+        ([], {"goal": [1]}, "not '[1]'"),
         (["--trace", "out", "--report", "out"], {}, "different files"),
     ],
 )

@@ -48,6 +48,7 @@ def test_a_polygon_turns_within_its_farthest_corner(load):
         ({"radius": None}, "either 'radius'"),
         ({"footprint": [[1, 0], [-1, 1], [-1, -1]]}, "either 'radius'"),
         ({"radius": None, "footprint": [[1, 1], [1.2, 1], [1, 1.2]]}, "around the axle"),
+        ({"radius": None, "footprint": [[0.1, 0.2], [0.1, -0.2], [-0.4, 0.2], [-0.4, -0.2]]}, "in order round"),
         ({"track": None}, "'track' is missing"),
         ({"breaking": 1}, "did you mean 'braking'"),
         ({"lidar": {"field_of_view": 270}}, "lidar: 'field_of_view' must be"),
@@ -61,3 +62,5 @@ def test_a_faulty_profile_is_refused_with_its_cause(load, changes, words):
 def test_a_misspelt_preset_gets_a_suggestion():
     with pytest.raises(InputError, match="did you mean 'sweeper'"):
         load_robot("sweper")
+    with pytest.raises(InputError, match="did you mean 'turtlebot3_burger' or 'turtlebot3_waffle'"):
+        load_robot("turtlebot3")

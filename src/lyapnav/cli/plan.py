@@ -1,7 +1,7 @@
 """`lyapnav plan`: a route on a map, without driving it."""
 
 import argparse
-import math
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -15,22 +15,23 @@ from lyapnav.world.robot import load_robot
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("plan", help="find a route on a map")
-    parser.add_argument("map", type=Path, metavar="MAP.yaml")
-    parser.add_argument("--start", nargs=2, type=_coordinate, required=True, metavar=("X", "Y"))
-    parser.add_argument("--goal", nargs=2, type=_coordinate, required=True, metavar=("X", "Y"))
-    parser.add_argument("--robot", default="sweeper", help="a preset's name or a profile's path")
-    parser.add_argument("--planner", choices=SEARCHES, default="astar")
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # Otherwise argparse takes -1e-05 for an option.
+    parser.add_argument("map", type=Path, metavar="MAP.yaml", help="a ROS map file")
+    parser.add_argument("--start", nargs=2, type=_coordinate, required=True, metavar=("X", "Y"), help="in metres")
+    parser.add_argument("--goal", nargs=2, type=_coordinate, required=True, metavar=("X", "Y"), help="in metres")
+    parser.add_argument("--robot", default="sweeper", help="a preset's name or a profile's path; default: sweeper")
+    parser.add_argument("--planner", choices=SEARCHES, default="astar", help="default: astar")
     add_json(parser)
     parser.set_defaults(run=run)
 
 
 def _coordinate(text: str) -> float:
     try:
-        if math.isfinite(number := float(text)):
+        if abs(number := float(text)) <= 1e9:
             return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number; give metres, such as 1.5")
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number within 1e9; give metres, such as 1.5")
 
 
 def run(args: argparse.Namespace) -> Reply:

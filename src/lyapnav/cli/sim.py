@@ -86,6 +86,8 @@ def check_outputs(files: list[Path], *inputs: Path | None) -> None:
         folder = next(parent for parent in file.resolve().parents if parent.exists())
         if file.is_dir() or not folder.is_dir() or not os.access(file if file.exists() else folder, os.W_OK):
             raise InputError(f"{file}: cannot be written; name a file in a folder that you may write to")
+        if file.exists() and file.suffix.lower() in (".yaml", ".yml", ".pgm"):
+            raise InputError(f"{file}: this would overwrite a map, profile or scenario; name another file")
         file.parent.mkdir(parents=True, exist_ok=True)
 
 

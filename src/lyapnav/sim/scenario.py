@@ -1,6 +1,7 @@
 """Scenario files: a robot, a world, and a job to do in it."""
 
 import math
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,10 +78,13 @@ def find_scenario(name: str) -> Path:
 def load_scenario(path: Path) -> Scenario:
     fields = Fields.read(path)
     fields.require_version(1)
+    if "image" in fields and "resolution" in fields:
+        raise InputError(f"{path} is a map; write a scenario that names it as 'map', with 'start' and 'goal'")
     fields.allow_only(*_KEYS)
     if "map" not in fields and "world" not in fields:
         raise InputError(f"{path}: there is nothing to drive in; give 'map', 'world' or both")
-    grids = {key: load_map(path.parent / fields.text(key)) for key in ("map", "world") if key in fields}
+    files = {key: path.parent / os.path.expanduser(fields.text(key)) for key in ("map", "world") if key in fields}
+    grids = {key: load_map(file) for key, file in files.items()}
     task = fields.choice("task", ("goto", "sweep"), Scenario.task)
     return Scenario(
         robot=load_robot(fields.text("robot", "sweeper"), path.parent),

@@ -16,8 +16,9 @@ _TRUTH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0":
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
     valid = sorted(valid)
-    nearest = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.5)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(valid)}"
+    longer = [option for option in valid if option.startswith(f"{name.lower()}_")]
+    nearest = longer or difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.5)
+    return f"did you mean {' or '.join(map(repr, nearest))}?" if nearest else f"choose from {', '.join(valid)}"
 
 
 class _Loader(yaml.BaseLoader):
@@ -56,7 +57,7 @@ class Fields:
             cure = "replace its no-break spaces with plain ones" if pasted else "correct the YAML there"
             raise InputError(f"{path}{line}: {error.problem}; {cure}") from error
         except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"{path}: not YAML text; save it as UTF-8") from error
+            raise InputError(f"{path}: not YAML text; name the YAML file itself, saved as UTF-8") from error
 
     def __contains__(self, key: str) -> bool:
         return key in self.values
@@ -65,7 +66,7 @@ class Fields:
         if key not in self:
             fault = "has no value; give it" if key in self._keys else "is missing; add it as"
             return InputError(f"{self.source}: {key!r} {fault} {wanted}")
-        return InputError(f"{self.source}: {key!r} must be {wanted}, not {str(self.values[key])[:60]!r}")
+        return InputError(f"{self.source}: {key!r} must be {wanted}, not {_as_written(self.values[key])[:60]!r}")
 
     def allow_only(self, *keys: str) -> None:
         for key in self._keys:
@@ -132,6 +133,11 @@ class Fields:
         if not isinstance(items, list):
             raise self.error(key, "a list")
         return [Fields(item, f"{self.source}: {key} entry {i}") for i, item in enumerate(items, 1)]
+
+
+def _as_written(value: Any) -> str:
+    """Without the quotes that the loader's text would get, which look like the fault."""
+    return value if isinstance(value, str) else str(value).replace("'", "")
 
 
 def _to_float(value: Any) -> float:

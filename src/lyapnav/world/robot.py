@@ -1,6 +1,7 @@
 """Robot profiles: all that a user must write."""
 
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def presets() -> dict[str, Path]:
 
 def load_robot(name: str, folder: Path = Path()) -> Robot:
     """Load a preset by its name, or a profile by its path relative to `folder`."""
-    path = presets().get(name.lower(), folder / Path(name).expanduser())
+    path = presets().get(name.lower(), folder / os.path.expanduser(name))
     if not path.is_file():
         hint = "check the path" if path.suffix else suggestion(name, presets())
         raise InputError(f"robot {name!r} is neither a preset nor a profile file; {hint}")
@@ -76,10 +77,21 @@ def _footprint(fields: Fields) -> Footprint:
         raise InputError(f"{fields.source}: give either 'radius' for a round robot or 'footprint' for a polygon")
     if "radius" in fields:
         return Footprint(np.zeros((1, 2)), fields.number("radius", low=0.02, high=2))
-    footprint = Footprint(np.array(fields.points("footprint", 3)), 0.0)
+    corners = np.array(fields.points("footprint", 3))
+    footprint = Footprint(corners, 0.0)
+    if _crosses_itself(corners):
+        raise InputError(f"{fields.source}: the sides of 'footprint' cross; list its corners in order round the body")
     if body_distance(0.0, 0.0, *footprint) >= 0 or footprint.turning_radius > 2:
         raise fields.error("footprint", "a polygon in metres, around the axle's centre (0, 0) and within 2 m of it")
     return footprint
+
+
+def _crosses_itself(corners: np.ndarray) -> bool:
+    sides = (np.roll(corners, -1, axis=0) - corners)[:, None]
+    offsets = corners - corners[:, None]
+    left = sides[..., 0] * offsets[..., 1] - sides[..., 1] * offsets[..., 0]  # of corner j, from side i
+    straddles = left * np.roll(left, -1, axis=1) < -1e-15
+    return bool((straddles & straddles.T).any())
 
 
 def _drive(fields: Fields) -> Drive:
