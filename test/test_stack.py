@@ -55,3 +55,12 @@ def test_every_region_issued_is_clear_of_the_true_world():
         for x, y in scenario.start.apply(outline(*region.item()[:4])):
             probe.state = (x, y, 0.0, 0.0, 0.0)
             assert probe.gap(0.05) > 0
+
+
+@pytest.mark.parametrize("task", ["goto", "sweep"])
+def test_a_goal_off_the_map_is_refused_before_the_robot_moves(task):
+    scenario = load_scenario(find_scenario("home"))
+    recording = Lockstep(Simulator(replace(scenario, task=task, goal=scenario.goal._replace(x=50.0)))).run()
+    assert recording.outcome == "refused"
+    assert "off the map" in recording.reason
+    assert not np.array(recording.trace)[:, 4:].any()

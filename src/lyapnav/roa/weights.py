@@ -77,7 +77,7 @@ def load_weights(robot: Robot, chosen: Path | None = None) -> Weights:
 def read_weights(path: Path, robot: Robot) -> Weights:
     """The weights in one file, which must fit the robot's profile."""
     if not path.is_file():
-        raise InputError(f"{path} is not a file")
+        raise InputError(f"{path} is not a file; give weights that `lyapnav train` wrote")
     weights, theirs = _read(path, "give a file that `lyapnav train` wrote")
     if theirs != trained_for(robot):
         raise InputError(f"{path} was not trained for {robot.name}; name its robot with --robot")

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future
 
 import numpy as np
 
+from lyapnav.planning.routing import Router
 from lyapnav.planning.sweeping.job import Job
 from lyapnav.planning.sweeping.ledger import Ledger
 from lyapnav.planning.sweeping.rounds import Rounds
@@ -46,6 +47,8 @@ class Sweeper:
         self._phase = Phase.PAUSED if job else Phase.IDLE  # A robot that has rebooted does not drive off unasked.
         self._text = SENTENCES[self._phase]
         self._shift: Shift | None = None
+        self._explores = settings.explores
+        self._check: Future[np.ndarray] | None = None  # that a new job can end at its charger
         self._missed: Future[tuple[Missed, ...]] | None = None
         self._last: Pose | None = None
         self._scanned = self._began = self._undocked = self._reported = -math.inf
@@ -128,6 +131,12 @@ class Sweeper:
         if pose is None or grid is None or abs(now - self._scanned) > LIDAR_OFF:
             return self._await_senses(now)
         self._text = SENTENCES[self._phase]
+        if self._rounds is None and self._charger and not self._explores:
+            check = self._check = self._check or self._executor.submit(self._way_home, grid, pose, self._charger)
+            if not check.done():
+                return {}
+            if error := check.exception():
+                return self._enter(Phase.FAILED, now, f"The sweep was not started: no way to the charger. {error}")
         rounds = self._rounds = self._rounds or Rounds(self._robot, Job(pose, self._charger or pose, self._area))
         target = None if self._phase == Phase.SWEEPING else rounds.job.charger
         shift = self._shift = self._shift or Shift(rounds, self._executor, target)
@@ -139,6 +148,9 @@ class Sweeper:
         if not rounds.areas()[1]:
             return self._enter(Phase.FAILED, now, "There is no floor here that the robot can reach; check the area.")
         return {**outbox, **self._enter(Phase.RETURNING, now)}
+
+    def _way_home(self, grid: Grid, pose: Pose, charger: Pose) -> np.ndarray:
+        return Router(self._robot, grid).route(pose, charger)
 
     def _await_senses(self, now: float) -> Outbox:
         """Some bases turn their lidar off on the dock. They leave it by their own action, and never by ours blind."""
@@ -161,7 +173,7 @@ class Sweeper:
         return {"swept": job.picture()}
 
     def _halt(self) -> Outbox:
-        shift, self._shift = self._shift, None
+        shift, self._shift, self._check = self._shift, None, None
         return {"cancel": shift.goal_id} if shift and shift.goal_id != NO_GOAL else {}
 
     def _enter(self, phase: Phase, now: float, text: str = "") -> Outbox:
