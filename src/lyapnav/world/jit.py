@@ -11,16 +11,11 @@ from lyapnav.world.paths import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# numba notices an edit to a kernel's own file, but not to a kernel that it calls in another. These files hold such.
-_CALLED_ACROSS_FILES = (
-    *("world/geometry", "world/drive", "world/footprint", "world/scan"),
-    *("roa/network", "roa/policy", "roa/region", "roa/lyapunov"),
-)
-
 
 def _kernel_cache() -> str:
-    sources = (Path(__file__).parents[1] / f"{name}.py" for name in _CALLED_ACROSS_FILES)
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources if source.exists()))
+    """numba notices an edit to a kernel's own file, but not to one that it calls. So any edit starts a new cache."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"lyapnav.world.jit" in source))
     return str(cache_folder() / digest.hexdigest()[:16])
 
 
