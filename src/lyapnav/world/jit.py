@@ -1,7 +1,9 @@
 """Compiling hot loops once, into a cache that lasts."""
 
 import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,19 +13,26 @@ from lyapnav.world.paths import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def _kernel_cache() -> str:
-    """numba notices an edit to a kernel's own file, but not to one that it calls. So any edit starts a new cache."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"lyapnav.world.jit" in source))
-    return str(cache_folder() / digest.hexdigest()[:16])
+_IMPORT = re.compile(rb"^from (lyapnav[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
-_CACHE = _kernel_cache()
+@cache
+def _sources(module: str) -> frozenset[bytes]:
+    """A digest of the module's file, and of each of ours that it imports, however indirectly."""
+    path = Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_bytes() if path.is_file() else b""
+    imported = (
+        name.decode()
+        for parent, names in _IMPORT.findall(source)
+        for name in (parent, *(parent + b"." + child for child in re.findall(rb"\b[a-z]\w*", names)))
+    )
+    return frozenset({hashlib.sha256(source).digest()}).union(*map(_sources, imported))
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE  # type: ignore[attr-defined]
+    """numba notices an edit to a kernel's own file, but not to a kernel or a constant that it imports. So we do."""
+    key = hashlib.sha256(b"".join(sorted(_sources(function.__module__)))).hexdigest()[:16]
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / key)  # type: ignore[attr-defined]
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
