@@ -42,6 +42,8 @@ class HiddenSectors:
         if abs(now - self._looked) < LOOK_PERIOD:
             return None
         self._looked = now
+        if view.free.all() and not self._misses.any():
+            return None
         bearings = np.degrees(view.first - body.yaw + view.increment * np.arange(len(view.free)))
         degrees = (np.rint(bearings).astype(int) + 180) % 360
         self._misses[degrees[view.free == 0]] += 1

@@ -44,8 +44,7 @@ class Pushes:
         elapsed = clamp(now - last.stamp, 0.0, PERIOD)
         rates = np.array([(last.v, last.w), (odometry.v, odometry.w)], float)
         excess = _unexplained(rates, sent.rows, now - self._drive.delay - MEMORY)
-        self._unexplained = self._unexplained * math.exp(-elapsed / FADE) + excess * elapsed
-        if (excess * (self._unexplained > ALARM)).any():
+        if _adds_up(self._unexplained, excess, elapsed):
             self.count += not self._is_cancelling
             self._pushed = now
         if self._is_cancelling:
@@ -77,6 +76,13 @@ class Pushes:
         w = clamp(w, -drive.max_turn_rate, drive.max_turn_rate)
         spare = max(drive.max_speed - abs(w) * drive.track / 2, 0.0)
         return clamp(v, -spare, spare), w
+
+
+@kernel
+def _adds_up(unexplained: np.ndarray, excess: np.ndarray, elapsed: float) -> bool:
+    """Add to the `unexplained` motion. Returns whether it has grown to a push."""
+    unexplained[:] = unexplained * math.exp(-elapsed / FADE) + excess * elapsed
+    return (excess * (unexplained > ALARM)).any()
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from lyapnav.refinement.tracking import Tracker, apart_from
 from lyapnav.world import clearance
 from lyapnav.world.footprint import Footprint
-from lyapnav.world.geometry import Pose, as_points, norm, rotate
+from lyapnav.world.geometry import Pose, as_points, box_around, norm, rotate
 from lyapnav.world.grid import Grid
 from lyapnav.world.jit import kernel
 from lyapnav.world.memory import ObstacleMemory, within
@@ -58,12 +58,11 @@ class Surroundings:
     def near(self, path: np.ndarray, reach: float) -> np.ndarray:
         """(N, 2) obstacle points, including all within `reach` of the (N, 2) `path`."""
         known = [self._still, self.felt, *([] if self.keep_out.traps(*path[0]) else [self.keep_out.edge])]
-        sensed = within(np.vstack(known), *(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
+        sensed = within(np.concatenate(known), *box_around(path, reach))
         if self._grid is None:
             return sensed
-        cells, pad = self._grid.to_cells(path), reach / self._grid.resolution
-        edges = clearance.edges(self._solid, *(cells.min(axis=0) - pad), *(cells.max(axis=0) + pad))
-        return np.vstack([sensed, self._grid.to_map(edges)])
+        edges = clearance.edges(self._solid, *box_around(self._grid.to_cells(path), reach / self._grid.resolution))
+        return np.concatenate([sensed, self._grid.to_map(edges)])
 
     def sightings(self) -> np.ndarray:
         """All that the planner's map lacks."""

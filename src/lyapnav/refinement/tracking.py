@@ -85,6 +85,8 @@ class Tracker:
 
     def _match(self, blobs: np.ndarray, moved: np.ndarray, now: float) -> None:
         """Pair tracks and blobs, nearest first. A blob that is left over and has moved starts a track."""
+        if not self._tracks and not moved.any():
+            return
         centres, free = blobs[:, 0] + 1j * blobs[:, 1], np.ones(len(blobs), bool)
         misses = np.abs(np.subtract.outer([track.position for track in self._tracks], centres))
         for t, b in sorted(np.argwhere(misses < 0.5).tolist(), key=lambda pair: misses[tuple(pair)]):
@@ -115,8 +117,9 @@ def _blobs(view: View) -> np.ndarray:
         radius = (norm(left[0] - right[0], left[1] - right[1]) + distance * abs(view.increment)) / 2
         if size >= 2 and radius <= LARGEST and distance < SIGHT:
             # Seen from outside, a disc's points lie on average pi / 4 of its radius before its centre.
-            rows = (first + np.arange(size)) % count
-            x, y = points[rows, 0].mean() - view.x, points[rows, 1].mean() - view.y
+            x, y = -view.x, -view.y
+            for i in range(first, first + size):
+                x, y = x + points[i % count, 0] / size, y + points[i % count, 1] / size
             scale = 1 + math.pi / 4 * radius / norm(x, y)
             blobs[found, :3] = view.x + x * scale, view.y + y * scale, radius
             blobs[found, 3:5], blobs[found, 5:7], blobs[found, 7:] = left, middle, right
@@ -143,8 +146,8 @@ def _notch(view: View, i: int) -> float:
     points = view.points
     spacing = max(POINT_SPACING, norm(points[i, 0] - view.x, points[i, 1] - view.y) * abs(view.increment))
     span = max(int(0.12 / spacing), 1)
-    ax, ay = points[(i - span) % len(points)]
-    bx, by = points[(i + span) % len(points)]
+    before, after = (i - span) % len(points), (i + span) % len(points)
+    ax, ay, bx, by = points[before, 0], points[before, 1], points[after, 0], points[after, 1]
     chord = norm(bx - ax, by - ay)
     behind = (points[i, 0] - ax) * (by - ay) - (points[i, 1] - ay) * (bx - ax)
     return behind * np.sign(view.increment) / chord if 0 < chord < 0.5 else 0.0

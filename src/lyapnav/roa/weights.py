@@ -87,7 +87,7 @@ def read_weights(path: Path, robot: Robot) -> Weights:
 def _candidates(robot: Robot) -> Iterator[Path]:
     if own_path(robot).is_file():
         yield own_path(robot)
-    yield from sorted((share() / "models").glob("*.safetensors"))
+    yield from sorted((share() / "models").glob("*.safetensors"), key=lambda path: (path.stem != robot.name, path))
 
 
 def _read(path: Path, cure: str) -> tuple[Weights, dict[str, float]]:

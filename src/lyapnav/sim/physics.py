@@ -2,6 +2,7 @@
 
 import math
 
+import edt
 import numpy as np
 
 from lyapnav.world.footprint import body_distance
@@ -9,29 +10,33 @@ from lyapnav.world.geometry import clamp, norm, rotate
 from lyapnav.world.jit import kernel
 
 
-@kernel
-def _is_solid(solid: np.ndarray, column: int, row: int) -> bool:
-    return not (0 <= row < solid.shape[0] and 0 <= column < solid.shape[1]) or solid[row, column]
+def room_around(free: np.ndarray) -> np.ndarray:
+    """For each cell, 0 if it is solid, or else an n such that all cells fewer than n rows and columns away are free."""
+    return np.ceil(np.minimum(edt.edt(free, black_border=True) / 1.415, 255)).astype(np.uint8)
 
 
 @kernel
-def _cast_in_grid(solid: np.ndarray, x: float, y: float, dx: float, dy: float, limit: float) -> float:
-    """The distance to the first solid cell, all in cells."""
-    column, row = math.floor(x), math.floor(y)
-    next_x = (column + (dx > 0) - x) / dx if dx else math.inf
-    next_y = (row + (dy > 0) - y) / dy if dy else math.inf
-    per_column, per_row, distance = abs(1 / dx), abs(1 / dy), 0.0
-    while distance < limit and not _is_solid(solid, column, row):
-        if next_x < next_y:
-            distance, next_x, column = next_x, next_x + per_column, column + (1 if dx > 0 else -1)
-        else:
-            distance, next_y, row = next_y, next_y + per_row, row + (1 if dy > 0 else -1)
+def _room_at(room: np.ndarray, column: int, row: int) -> int:
+    return room[row, column] if 0 <= row < room.shape[0] and 0 <= column < room.shape[1] else 0
+
+
+@kernel
+def _cast_in_grid(room: np.ndarray, x: float, y: float, dx: float, dy: float, limit: float) -> float:
+    """The distance to the first solid cell, all in cells. The beam leaps from one free square's edge to the next."""
+    right, up, per_column, per_row = math.copysign(1.0, dx), math.copysign(1.0, dy), 1 / dx, 1 / dy
+    distance = 0.0
+    while distance < limit:
+        column, row = math.floor(x + 1e-9 * right + dx * distance), math.floor(y + 1e-9 * up + dy * distance)
+        half = _room_at(room, column, row) - 0.5
+        if half < 0:
+            break
+        distance = min((column + 0.5 + right * half - x) * per_column, (row + 0.5 + up * half - y) * per_row)
     return distance
 
 
 @kernel
 def cast(
-    solid: np.ndarray, resolution: float, discs: np.ndarray, x: float, y: float, angles: np.ndarray, limit: float
+    room: np.ndarray, resolution: float, discs: np.ndarray, x: float, y: float, angles: np.ndarray, limit: float
 ) -> np.ndarray:
     """Each beam's true range, or infinity beyond `limit`. Rows of `discs` are (x, y, radius)."""
     ranges = np.empty(len(angles))
@@ -42,14 +47,14 @@ def cast(
             along, across = rotate(discs[k, 0] - x, discs[k, 1] - y, dx, -dy)
             if abs(across) < discs[k, 2] and along > 0:
                 nearest = min(nearest, max(along - math.sqrt(discs[k, 2] ** 2 - across**2), 0.0))
-        to_cell = resolution * _cast_in_grid(solid, x / resolution, y / resolution, dx, dy, nearest / resolution + 1)
+        to_cell = resolution * _cast_in_grid(room, x / resolution, y / resolution, dx, dy, nearest / resolution + 1)
         ranges[i] = min(nearest, to_cell) if min(nearest, to_cell) < limit else math.inf
     return ranges
 
 
 @kernel
 def gap(
-    solid: np.ndarray,
+    room: np.ndarray,
     resolution: float,
     discs: np.ndarray,
     pose: tuple[float, float, float],
@@ -64,9 +69,11 @@ def gap(
     for k in range(len(discs)):
         bx, by = rotate(discs[k, 0] - x, discs[k, 1] - y, cos, -sin)
         nearest = min(nearest, body_distance(bx, by, vertices, radius) - discs[k, 2])
+    if _room_at(room, math.floor(x / resolution), math.floor(y / resolution)) > reach / resolution + 2:
+        return nearest
     for row in range(math.floor((y - reach) / resolution), math.floor((y + reach) / resolution) + 1):
         for column in range(math.floor((x - reach) / resolution), math.floor((x + reach) / resolution) + 1):
-            if _is_solid(solid, column, row):
+            if not _room_at(room, column, row):
                 left, bottom = column * resolution - x, row * resolution - y
                 nearest = min(nearest, _square_gap(left, bottom, resolution, cos, sin, vertices, radius))
     return nearest

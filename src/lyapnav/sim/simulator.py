@@ -38,7 +38,7 @@ class SimulatedLocalisation:
 
     def correct(self, truth: Pose, odometry: Pose) -> Pose:
         """The next map -> odom."""
-        self._error = 0.9 * self._error + math.sqrt(1 - 0.9**2) * self._rng.normal(0, self._spread)
+        self._error = 0.9 * self._error + math.sqrt(1 - 0.9**2) * self._spread * self._rng.normal(size=3)
         return truth.compose(Pose(*self._error.tolist())).compose(odometry.inverse())
 
 
@@ -54,7 +54,7 @@ class Simulator:
         self._drive = drive or scenario.robot.drive
         self._rng = np.random.default_rng(seed)
         self._commands = CommandLog()
-        self._solid = ~scenario.world.free
+        self._room = physics.room_around(scenario.world.free)
         self._to_grid = scenario.world.origin.inverse()
         self._reach = scenario.robot.footprint.turning_radius
         self._obstacles = np.array([(o.x, o.y, o.radius) for o in scenario.obstacles], float).reshape(-1, 3)
@@ -100,14 +100,14 @@ class Simulator:
         """The true distance from the body to the nearest solid thing; exact up to `within`."""
         x, y, yaw = self._to_grid.compose(self.pose)
         resolution, body = self.scenario.world.resolution, self.scenario.robot.footprint
-        return physics.gap(self._solid, resolution, self._discs, (x, y, yaw), *body, self._reach + within)
+        return physics.gap(self._room, resolution, self._discs, (x, y, yaw), *body, self._reach + within)
 
     def scan(self) -> Scan:
         lidar, resolution = self.scenario.robot.lidar, self.scenario.world.resolution
         x, y, yaw = self._to_grid.compose(self.pose).compose(lidar.mount)
         first, increment = -lidar.field_of_view / 2, lidar.increment
         angles = yaw + first + increment * np.arange(lidar.beams)
-        ranges = physics.cast(self._solid, resolution, self._discs, x, y, angles, lidar.range_max)
+        ranges = physics.cast(self._room, resolution, self._discs, x, y, angles, lidar.range_max)
         ranges += self._rng.normal(0, self._noise.range, lidar.beams)
         ranges[ranges < lidar.range_min] = -math.inf
         return Scan(self.time, ranges, first, increment, lidar.range_min, lidar.range_max, lidar.mount)
@@ -120,8 +120,9 @@ class Simulator:
         return discs
 
     def _count_wheels(self, move: Pose) -> None:
-        stretch, spin = (1 + self._drift[:2] + self._rng.normal(0, self._noise.odometry_step, 2)).tolist()
-        turn = move.yaw * spin + move.x * float(self._drift[2])
+        *scales, veer = self._drift.tolist()
+        stretch, spin = (1 + scale + self._rng.normal(0, self._noise.odometry_step) for scale in scales)
+        turn = move.yaw * spin + move.x * veer
         self._odometry = self._odometry.compose(Pose(move.x * stretch, move.y * stretch, turn))
 
 

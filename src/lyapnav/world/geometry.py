@@ -70,9 +70,24 @@ def _transform(points: np.ndarray, x: float, y: float, yaw: float) -> np.ndarray
     return moved
 
 
+@kernel
+def box_around(points: np.ndarray, pad: float) -> tuple[float, float, float, float]:
+    """Left, bottom, right and top of the box that holds (N, 2) `points` with `pad` to spare."""
+    xs, ys = points[:, 0], points[:, 1]
+    return xs.min() - pad, ys.min() - pad, xs.max() + pad, ys.max() + pad
+
+
 def arc_lengths(path: np.ndarray) -> np.ndarray:
     """Distance along an (N, 2) polyline to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
+    return _arc_lengths(np.ascontiguousarray(path, float))
+
+
+@kernel
+def _arc_lengths(path: np.ndarray) -> np.ndarray:
+    arcs = np.zeros(max(len(path), 1))
+    for i in range(1, len(path)):
+        arcs[i] = arcs[i - 1] + norm(path[i, 0] - path[i - 1, 0], path[i, 1] - path[i - 1, 1])
+    return arcs
 
 
 def resample(path: np.ndarray, spacing: float) -> np.ndarray:

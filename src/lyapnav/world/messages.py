@@ -35,7 +35,9 @@ SIGHTING = np.dtype([("x", float), ("y", float), ("solid", bool)], align=True)
 
 def positions(records: np.ndarray) -> np.ndarray:
     """The (N, 2) positions of subgoals or sightings."""
-    return np.column_stack([records["x"], records["y"]])
+    points = np.empty((len(records), 2))
+    points[:, 0], points[:, 1] = records["x"], records["y"]
+    return points
 
 
 class Reason(IntEnum):

@@ -1,9 +1,11 @@
 """Where shipped files and the user's own files live."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 
+@cache
 def share() -> Path:
     """The folder that holds config/, models/ and launch/, in a checkout or under colcon or pip."""
     for parent in Path(__file__).resolve().parents:

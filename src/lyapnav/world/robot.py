@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ class Robot:
 
     @property
     def is_preset(self) -> bool:
-        return self.profile in [path.resolve() for path in presets().values()]
+        return self.profile in _preset_files()
 
     @property
     def reference(self) -> str:
@@ -56,6 +57,11 @@ class Robot:
 
 def presets() -> dict[str, Path]:
     return {path.stem: path for path in sorted((share() / "config" / "robots").glob("*.yaml"))}
+
+
+@cache
+def _preset_files() -> list[Path]:
+    return [path.resolve() for path in presets().values()]
 
 
 def load_robot(name: str, folder: Path = Path()) -> Robot:

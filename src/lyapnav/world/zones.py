@@ -26,7 +26,7 @@ class KeepOut:
 
     def traps(self, x: float, y: float) -> bool:
         """Whether a robot centred here is so far inside that its way out crosses the border."""
-        return bool(self.covers(np.array([x, y]) + clearance.COARSEST * _CROSS).any())
+        return self._mask is not None and bool(self.covers(np.array([x, y]) + clearance.COARSEST * _CROSS).any())
 
 
 _CROSS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
