@@ -83,7 +83,8 @@ class Controller:
             mode = Mode.ALIGN if w else Mode.STOP
         elif escape := self._escape.move(w, now):
             (v, w), mode = escape, Mode.ESCAPE
-        return Command(now, chain.goal_id, *self._pushes.cancel(v, w), mode, x, y, direction, level)
+        v, w = self._pushes.cancel(v, w)
+        return Command(now, chain.goal_id, v, w, mode, x, y, direction, level, self._pushes.is_cancelling)
 
     def _choose(self, state: State, subgoals: np.ndarray) -> tuple[np.void, bool]:
         """The subgoal to steer to, and whether its ROA holds `state`."""

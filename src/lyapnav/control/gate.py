@@ -26,6 +26,7 @@ SENTENCES = {
     Reason.BLOCKED: "Standing still because something bars the way.",
     Reason.ROA_EXIT: "Outside the safe regions, and steering back in.",
     Reason.V_GROWS: "The robot does not move as its profile says: V is growing.",
+    Reason.PUSHED: "Something other than the commands is moving the robot, which steers against it.",
     Reason.GUARD: "The guard is holding back, since the robot could not stop short of an obstacle or unseen floor.",
     Reason.NO_MOTION: "The base does not move when it is told to; check its motors, and whether it is stuck.",
     Reason.STALE_COMMAND: "Standing still because the controller has fallen silent.",

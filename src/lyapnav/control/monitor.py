@@ -73,7 +73,9 @@ class Monitor(Gate):
             return self._lease.reason(command.stamp) if command.mode == Mode.STOP else Reason.DRIVING
         grew = before is not None and self._value > 0 and self._v(state, before) > self._value + GROWTH
         self._value = self._v(state, command)
-        return Reason.ROA_EXIT if self._value >= command.level else Reason.V_GROWS if grew else Reason.DRIVING
+        if self._value >= command.level:
+            return Reason.ROA_EXIT
+        return Reason.V_GROWS if grew else Reason.PUSHED if command.is_pushed else Reason.DRIVING
 
     def _v(self, state: State, command: Command) -> float:
         return lyapunov.value(self._network, state, (command.x, command.y, command.direction), self._drive, self._hull)

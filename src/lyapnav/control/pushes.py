@@ -36,7 +36,7 @@ class Pushes:
         self._pushed = self._moved = -math.inf
 
     @property
-    def _is_cancelling(self) -> bool:
+    def is_cancelling(self) -> bool:
         return self._pushed > -math.inf
 
     def note(self, odometry: Odometry, sent: CommandLog) -> None:
@@ -45,9 +45,9 @@ class Pushes:
         rates = np.array([(last.v, last.w), (odometry.v, odometry.w)], float)
         excess = _unexplained(rates, sent.rows, now - self._drive.delay - MEMORY)
         if _adds_up(self._unexplained, excess, elapsed):
-            self.count += not self._is_cancelling
+            self.count += not self.is_cancelling
             self._pushed = now
-        if self._is_cancelling:
+        if self.is_cancelling:
             self._estimate(rates, now - elapsed, now, sent)
 
     def _estimate(self, rates: np.ndarray, since: float, now: float, sent: CommandLog) -> None:
@@ -62,7 +62,7 @@ class Pushes:
 
     def added_to(self, sent: CommandLog) -> CommandLog:
         """The commands as the wheels seem to get them."""
-        if not self._is_cancelling:
+        if not self.is_cancelling:
             return sent
         felt = copy.copy(sent)
         felt.rows = sent.rows + np.append(0.0, self._push)
@@ -70,7 +70,7 @@ class Pushes:
 
     def cancel(self, v: float, w: float) -> tuple[float, float]:
         """The command that the push turns into (v, w). Where the wheels cannot do both, steering comes first."""
-        if not self._is_cancelling:
+        if not self.is_cancelling:
             return v, w
         drive, (v, w) = self._drive, ((v, w) - self._push).tolist()
         w = clamp(w, -drive.max_turn_rate, drive.max_turn_rate)

@@ -91,6 +91,8 @@ class Planner:
 
     def on_verdict(self, verdict: messages.Verdict, now: float) -> None:
         self._pulse.judged = now
+        if self._trip and verdict.reason == Reason.PUSHED:
+            self._trip.excuse(now)
 
     def on_progress(self, progress: messages.Progress, now: float) -> None:
         if self._trip:

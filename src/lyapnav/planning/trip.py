@@ -53,7 +53,8 @@ class Trip:
     def note(self, progress: Progress, now: float) -> None:
         if self.route and (progress.goal_id, progress.revision) == (self.goal.id, self.route.revision):
             self.progress = progress
-            self._stalled = now if progress.giving_way else self._stalled
+            if progress.giving_way:
+                self.excuse(now)
             self._open = min(self._open, now) if progress.blocked and progress.clear < HEADWAY else now
             self._passed = len(self.goal.poses) - min(max(progress.pins_ahead, 1), len(self.poses_ahead))
             if progress.remaining < self._best[0] - HEADWAY:
@@ -89,6 +90,10 @@ class Trip:
         """Time spent paused, or stopped by the monitor, does not count against the trip."""
         self.since, self._best = now, (self._best[0], now)
         self._best_here = self._best_here[0], now
+
+    def excuse(self, now: float) -> None:
+        """The lack of headway has a known cause, so it is no sign of an obstacle that the lidar misses."""
+        self._stalled = now
 
     def has_stalled(self, pose: Pose, now: float) -> bool:
         """True, once in a while, if the way looks clear and yet the robot does not get on."""

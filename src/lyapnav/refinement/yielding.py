@@ -20,6 +20,7 @@ HORIZON = 3.5  # s
 STEP = 0.1  # s
 BERTH = 0.10  # m to keep from a mover now ...
 DOUBT = 0.15  # ... and this share more of the way that it is expected to walk
+VEER = 0.4  # the share of its speed with which it may go sideways, in the next second
 WHIM = 0.5  # the weight of a mover at rest turning back, falling to none at ...
 PURPOSEFUL = 0.9  # ... this speed, in m/s
 CONTACT = 25.0  # s of delay that a second in contact is worth
@@ -158,7 +159,9 @@ def _risk(body: Body, state: State, movers: np.ndarray, time: float) -> float:
         ahead, left = rotate(x + vx * walked - state[0], y + vy * walked - state[1], cos, -sin)
         if norm(ahead, left) < 2 * berth + radius + body.radius + 1.0:
             gap = body_distance(ahead, left, body.vertices, body.radius) - radius
-            towards = state[3] * ahead / norm(ahead, left) + abs(state[4]) * 0.1 * (len(body.vertices) > 1)
+            # It may veer, so what should pass just behind the axle may meet the body just before it.
+            towards = state[3] * (ahead + VEER * norm(vx, vy) * min(time, 1.0)) / norm(ahead, left)
+            towards += abs(state[4]) * 0.1 * (len(body.vertices) > 1)
             blame = 1 + BLAME * min(max(towards / 0.1, 0.0), 1.0)
             risk += weight * blame * min(max(1 - gap / (2 * berth), 0.0), 1.5) ** 3
     return CONTACT * risk * math.exp(-time)

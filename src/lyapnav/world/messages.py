@@ -69,6 +69,7 @@ class Reason(IntEnum):
     GUARD = 23
     NO_MOTION = 24
     OFF_ROUTINE = 25
+    PUSHED = 26
     STALE_SCAN = 30
     STALE_ODOMETRY = 31
     STALE_COMMAND = 32
@@ -209,6 +210,7 @@ class Command:
     y: float = 0.0
     direction: float = 0.0
     level: float = 0.0
+    is_pushed: bool = False  # by something other than the commands
 
 
 @dataclass(frozen=True)
