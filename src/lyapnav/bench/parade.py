@@ -16,17 +16,18 @@ from lyapnav.routines.model import NO_STATE
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.simulator import Simulator
 from lyapnav.world.messages import GOAL_TOLERANCE, Goal, Reason, Status
-from lyapnav.world.passages import ARRIVALS, Forecasts
+from lyapnav.world.passages import ARRIVALS, Forecasts, Passage
 from lyapnav.world.reply import Reply, add_json, positive, table
 from lyapnav.world.robot import load_robot
 
-POLICIES = ("learned", "wait", "round", "unaided")
+POLICIES = ("learned", "wait", "round", "look", "unaided")
 WATCH = 600.0  # s on the dock before the first departure; a `changed` schedule changes then
 BETWEEN = 60.0  # s, at most, from one departure to the next
 GROUP = 25  # departures that share one robot's watching
 TIME_LIMIT = 300.0  # s
 WAKE = 2.0  # s before a departure from which every node runs; until then the others have nothing to do
-HABITS = {"wait": 0.0, "round": 1e3}  # s that each takes the wait at an occupied passage to be
+# The seconds that each habit takes the wait to be, at a passage that was last seen clear and at one last seen occupied.
+HABITS = {"wait": (0.0, 0.0), "round": (1e3, 1e3), "look": (0.0, 1e3)}
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ class Policy:
         self._occupied.update({(p.x, p.y): p.occupied for p in message.passages if p.occupied is not None})
         if self.name not in HABITS:
             return message if self.name == "learned" else replace(message, passages=())
-        waits = {place: np.full(len(ARRIVALS), HABITS[self.name] * taken) for place, taken in self._occupied.items()}
-        return replace(
-            message, passages=tuple(replace(p, waits=waits.get((p.x, p.y), p.waits)) for p in message.passages)
-        )
+        return replace(message, passages=tuple(map(self._by_habit, message.passages)))
+
+    def _by_habit(self, passage: Passage) -> Passage:
+        wait = HABITS[self.name][self._occupied.get((passage.x, passage.y), False)]
+        return replace(passage, waits=np.full(len(ARRIVALS), wait), is_routine=True)
 
 
 def add_parser(commands: Any) -> None:

@@ -1,4 +1,4 @@
-"""Going, waiting or a detour, by the forecasts for passages. Without a trusted routine it changes nothing."""
+"""Going, waiting or a detour, by the forecasts for passages. Without any it changes nothing."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -45,15 +45,15 @@ class Timing:
         """True, once, when a passage that matters to the trip is seen to fill or clear, or gains a routine."""
         has_news, self._has_news = self._has_news, False
         self._is_detour &= trip.route is not None
-        if not has_news or not self._trusted(now) or (path := _ahead(trip)) is None:
+        if not has_news or not self._forecast(now) or (path := _ahead(trip)) is None:
             return False
         return self._is_detour or self._delay(path, now) > WORTHWHILE
 
     def search(self, search: Search, sightings: np.ndarray, now: float) -> Found:
         """The route that should arrive first. This is slow, and runs off the node's thread."""
-        passages = self._trusted(now)
+        passages = self._forecast(now)
         for passage in passages:
-            if passage.occupied:  # What is there will leave, so it costs time rather than barring the way.
+            if passage.occupied and passage.is_routine:  # It will clear, so it costs time but does not bar the way.
                 sightings = sightings[~sightings["solid"] | (_apart(positions(sightings), passage) > passage.radius)]
         direct = search(sightings)
         detour = self._detour(search, sightings, direct, now) if passages else None
@@ -65,7 +65,7 @@ class Timing:
 
     def wait(self, trip: Trip, odometry: Odometry | None, now: float) -> Status | None:
         """Why the robot should stand, if it has come up to a passage that is taken and expected to clear."""
-        taken = [passage for passage in self._trusted(now) if passage.occupied]
+        taken = [passage for passage in self._forecast(now) if passage.occupied and passage.is_routine]
         if not taken or odometry is None or (path := _ahead(trip)) is None:
             return None
         braking = stopping_distance(self._drive)
@@ -77,7 +77,7 @@ class Timing:
                 return Status("planner", Reason.BLOCKED, f"{text} about {seconds} s.")
         return None
 
-    def _trusted(self, now: float) -> list[Passage]:
+    def _forecast(self, now: float) -> list[Passage]:
         forecasts = self._forecasts
         is_fresh = abs(now - forecasts.stamp) < 2 * REFRESH
         return [passage for passage in forecasts.passages if is_fresh and len(passage.waits) == len(ARRIVALS)]
@@ -86,7 +86,7 @@ class Timing:
         """The quickest of the routes that avoid the passages which would hold up `direct`."""
         found = [direct]
         while len(found) <= DETOURS and self._delay(path := positions(found[-1].subgoals), now) > WORTHWHILE:
-            fences = [self._fence(passage, path[:1]) for _, passage in _crossings(path, self._trusted(now))]
+            fences = [self._fence(passage, path[:1]) for _, passage in _crossings(path, self._forecast(now))]
             sightings = np.concatenate([sightings, *fences])
             if not (other := search(sightings)).is_clear:
                 break
@@ -106,7 +106,7 @@ class Timing:
     def _delay(self, path: np.ndarray, now: float) -> float:
         """The time that a robot which sets off `now` should expect to spend waiting."""
         delay = 0.0
-        for distance, passage in _crossings(path, self._trusted(now)):
+        for distance, passage in _crossings(path, self._forecast(now)):
             if distance > self._body + LANE:
                 wait = self._wait_at(passage, now + delay + max(distance - passage.radius, 0.0) / self._speed)
                 delay += wait + min(wait, RESTART)

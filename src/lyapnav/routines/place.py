@@ -54,6 +54,7 @@ class PlaceRoutine:
         self._switch: Sighting | None = None  # The latest stay whose start was seen.
         self._latest: Sighting | None = None  # The latest stay.
         self._dwells = {state: deque[float](maxlen=self.settings.memory) for state in (False, True)}
+        self._blockages = deque[float](maxlen=4 * self.settings.memory)  # Whether or not they kept to a routine.
         self._unreviewed: list[_Dwell] = []  # From a violation on.
 
     @property
@@ -98,6 +99,14 @@ class PlaceRoutine:
         futures = self._futures()
         return futures.waits(times, needed) if futures else np.empty(0)
 
+    def guesses(self, times: np.ndarray) -> np.ndarray:
+        """Like `waits`, for a place without a routine: the blockage last seen may end at any moment, as others have."""
+        latest = self._latest
+        if not latest or len(self._blockages) < 2 or statistics.fmean(self._blockages) < self.settings.shortest:
+            return np.empty(0)
+        usual = max(statistics.fmean(self._blockages), latest.end - latest.start)
+        return latest.occupied * usual * np.exp(-np.maximum(times - latest.end, 0) / usual)
+
     def _futures(self) -> Futures | None:
         if self.doubt or not self._switch or not self._latest:
             return None
@@ -122,6 +131,8 @@ class PlaceRoutine:
         return news
 
     def _record(self, occupied: bool, dwell: float, conforms: bool) -> None:
+        if occupied:
+            self._blockages.append(dwell)
         if conforms and not self._unreviewed:
             self._dwells[occupied].append(dwell)
             self.doubt = self._irregularity()

@@ -126,8 +126,11 @@ class Watcher:
     def _passage(self, place: Place, now: float) -> Passage:
         _, centre, radius = place.site
         waits = place.routine.waits(now + ARRIVALS, needed=2 * radius / self._settings.robot.drive.max_speed)
-        place.useful = now if len(waits) else place.useful
-        return Passage(centre.real, centre.imag, radius, place.routine.occupied(now), waits)
+        if is_routine := len(waits) > 0:
+            place.useful = now
+        else:
+            waits = place.routine.guesses(now + ARRIVALS)
+        return Passage(centre.real, centre.imag, radius, place.routine.occupied(now), waits, is_routine)
 
 
 def _status(place: Place, news: Violation | Review | None) -> Status:

@@ -16,7 +16,8 @@ class Passage:
     y: float
     radius: float
     occupied: bool | None  # None while it is out of sight
-    waits: np.ndarray  # s to expect, for each of ARRIVALS; empty unless its routine is trusted
+    waits: np.ndarray  # s to expect, for each of ARRIVALS; empty if too little is known
+    is_routine: bool = True  # Otherwise the waits are a guess: good for choosing a route, but not for counting on.
 
 
 @dataclass(frozen=True, eq=False)
