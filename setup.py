@@ -37,7 +37,8 @@ setup(
         "transforms3d>=0.4",
     ],
     extras_require={
-        "peers": ["pyastar2d>=1.1", "pytorch-mppi>=0.9"],
+        "cluster": ["distributed>=2024.1"],
+        "peers": ["ompl>=2.0", "pyastar2d>=1.1", "pytorch-mppi>=0.9"],
         "train": ["gymnasium>=1.0", "matplotlib>=3.5", "stable-baselines3>=2.4", "torch>=2.3"],
     },
     entry_points={"console_scripts": ["lyapnav = lyapnav.cli.main:main"]},

@@ -1,13 +1,15 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
+from lyapnav.bench import movingai
+from lyapnav.bench.reference import least_costs, path_cost
 from lyapnav.planning.astar import astar
+from lyapnav.planning.atlas import Atlas
 from lyapnav.planning.routing import NoRoute, Router
 from lyapnav.planning.terrain import PASSABLE
 from lyapnav.sim.scenario import Scenario
@@ -15,7 +17,8 @@ from lyapnav.sim.simulator import Simulator
 from lyapnav.world import clearance
 from lyapnav.world.geometry import Pose, arc_lengths
 from lyapnav.world.grid import Grid
-from lyapnav.world.messages import Reason
+from lyapnav.world.messages import SIGHTING, Reason
+from lyapnav.world.settings import Settings
 
 seeds = st.integers(0, 10_000)
 
@@ -32,26 +35,45 @@ def two_corners(router, seed):
     return np.random.default_rng(seed).choice(np.argwhere(router.terrain.margins >= PASSABLE)[:, ::-1], 2)
 
 
-def least_cost(costs, start, goal):
-    index, edges = np.arange(costs.size).reshape(costs.shape), []
-    for dy, dx in np.argwhere(np.ones((3, 3))) - 1:
-        there = np.roll(index, (dy, dx), (0, 1)).ravel()
-        edges.append([index.ravel(), there, costs.ravel()[there] * math.hypot(dx, dy)])
-    here, there, weights = np.hstack(edges)
-    usable = (weights > 0) & (costs.ravel()[here.astype(int)] > 0)
-    graph = coo_array((weights[usable], (here[usable].astype("i4"), there[usable].astype("i4"))), (costs.size,) * 2)
-    return dijkstra(graph, indices=index[start[1], start[0]])[index[goal[1], goal[0]]]
-
-
 @given(seeds)
 def test_astar_costs_at_most_three_percent_more_than_dijkstra(sweeper, seed):
     router = Router(sweeper, cluttered(seed))
     costs, (start, goal) = router.terrain.costs[router.terrain.margins], two_corners(router, seed)
-    path, best = astar(router.terrain, tuple(start), tuple(goal)), least_cost(costs, start, goal)
+    path, best = astar(router.terrain, tuple(start), tuple(goal)), least_costs(costs, np.array([[start, goal]]))[0]
     assert (path is None) == math.isinf(best)
     if path is not None:
-        columns, rows = path[1:].astype(int).T
-        assert best - 1e-6 <= (costs[rows, columns] * np.diff(arc_lengths(path))).sum() <= 1.03 * best
+        assert best - 1e-6 <= path_cost(costs, path) <= 1.03 * best
+
+
+@given(seeds)
+def test_plain_search_finds_the_shortest_path_that_cuts_no_corner(seed):
+    free = np.pad(np.random.default_rng(seed).random((12, 12)) > 0.25, 1)
+    free[1, 1] = free[12, 12] = True
+    lengths = np.full(free.shape, math.inf)
+    lengths[1, 1] = 0
+    for _, (dy, dx) in product(range(60), product((-1, 0, 1), repeat=2)):
+        allowed = free & np.roll(free, dy, 0) & np.roll(free, dx, 1)
+        lengths = np.where(
+            allowed, np.minimum(lengths, np.roll(lengths, (dy, dx), (0, 1)) + math.hypot(dx, dy)), lengths
+        )
+    assert movingai.shortest(free, (1, 1), (12, 12)) == pytest.approx(lengths[12, 12])
+
+
+@given(seeds, st.integers(0, 95), st.integers(0, 95), st.sampled_from([0, 100, -1]), st.booleans())
+def test_an_updated_map_has_the_margins_of_a_fresh_one(sweeper, seed, row, column, value, explore):
+    router, newer = Router(sweeper, cluttered(seed), explore), cluttered(seed)
+    newer.cells[row : row + 12, column : column + 7] = value
+    router.update(newer)
+    assert (router.terrain.margins == Router(sweeper, newer, explore).terrain.margins).all()
+
+
+def test_an_explorer_routes_round_a_wall_that_a_grown_map_shows(sweeper):
+    atlas, stops, nothing = Atlas(Settings(sweeper)), [(1.0, 1.0), (3.0, 1.0)], np.empty(0, SIGHTING)
+    small, grown = np.zeros((40, 30), np.int8), np.zeros((43, 50), np.int8)
+    grown[3:, 45] = 100
+    for cells, origin, bends in ((small, Pose(), False), (grown, Pose(-0.25, -0.15), True)):
+        route = atlas.search(Grid(cells, 0.05, origin), stops, nothing).subgoals
+        assert (abs(route["y"] - 1).max() > 1.1) == bends
 
 
 @given(seeds)

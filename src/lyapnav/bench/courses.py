@@ -1,12 +1,12 @@
 """Random trips on a map, with the shortest route that keeps the body a margin from everything solid."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lyapnav.planning.astar import astar
-from lyapnav.planning.terrain import OPEN_COST, PASSABLE, Terrain, straighten
+from lyapnav.planning.terrain import PASSABLE, Terrain, by_length, straighten
 from lyapnav.sim.scenario import Obstacle
 from lyapnav.world import clearance
 from lyapnav.world.errors import InputError
@@ -58,10 +58,15 @@ class CourseSetter:
         return (tuple(obstacles), float(arc_lengths(around)[-1])) if len(obstacles) == count else None
 
     def _shortest(self, margins: np.ndarray, ends: np.ndarray) -> np.ndarray | None:
-        terrain = Terrain(margins, np.where(np.arange(256) >= PASSABLE, OPEN_COST, 0).astype(np.int32))
+        terrain = by_length(margins)
         (x0, y0), (x1, y1) = ends.tolist()
         if min(margins[y0, x0], margins[y1, x1]) < PASSABLE or (path := astar(terrain, (x0, y0), (x1, y1))) is None:
             return None
-        for _ in range(6):  # Pull it taut from each end in turn.
-            path = resample(straighten(terrain, np.ascontiguousarray(path[::-1])), 1.0)
-        return self._grid.to_map(path)
+        return self._grid.to_map(taut(terrain, path))
+
+
+def taut(terrain: Terrain, path: Any) -> np.ndarray:
+    """An (N, 2) path, pulled from each end in turn."""
+    for _ in range(6):
+        path = resample(straighten(terrain, np.ascontiguousarray(path[::-1])), 1.0)
+    return path

@@ -1,5 +1,7 @@
 """The peers that `lyapnav bench speed` times, each set up as its users would."""
 
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -7,11 +9,17 @@ import edt
 import numpy as np
 import pyastar2d
 import torch
+from ompl import base, geometric, util
 from pytorch_mppi import MPPI
 
+from lyapnav.bench.stopwatch import seconds
+from lyapnav.planning.terrain import Terrain, line_cost
 from lyapnav.world.clearance import UNIT, ZERO
 from lyapnav.world.drive import PERIOD
 from lyapnav.world.grid import Grid
+from lyapnav.world.jit import kernel
+
+CALLBACK = 2e-7  # s allowed for each call from C++ into Python, which cannot be timed from within
 
 
 def search(weights: np.ndarray, ends: np.ndarray) -> Any:
@@ -24,6 +32,56 @@ def first_plan(grid: Grid, radius: float, costs: np.ndarray, ends: np.ndarray) -
     weights = costs[steps.clip(0, 255).astype(np.uint8)]
     weights[tuple(ends.T)] = 1
     return search(weights, ends)
+
+
+def rrt_star(terrain: Terrain, ends: np.ndarray, good_enough: float, patience: float) -> float:
+    """The time that OMPL's RRT* takes to a path this short, in cells; `patience` if it takes longer.
+
+    It checks edges with our own kernel. The time in Python is taken off, and replaced by that of the same checks made
+    in one compiled loop, as from C++.
+    """
+    checking, edges = 0.0, []
+
+    class Edges(base.MotionValidator):
+        def checkMotion(self, one: Any, other: Any) -> bool:
+            nonlocal checking
+            began = time.perf_counter()
+            edges.append((one[0], one[1], other[0], other[1]))
+            is_free = line_cost(terrain, *edges[-1]) < math.inf
+            checking += time.perf_counter() - began + CALLBACK
+            return is_free
+
+    util.noOutputHandler()
+    space, bounds = base.RealVectorStateSpace(2), base.RealVectorBounds(2)
+    bounds.setLow(0)
+    for axis, size in enumerate(terrain.margins.shape[::-1]):
+        bounds.setHigh(axis, size)
+    space.setBounds(bounds)
+    setup = geometric.SimpleSetup(space)
+    information = setup.getSpaceInformation()
+    setup.setStateValidityChecker(base.AllValidStateValidityChecker(information))  # An edge's check covers its ends.
+    information.setMotionValidator(Edges(information))
+    start, goal = states = space.allocState(), space.allocState()
+    for state, end in zip(states, ends.tolist(), strict=True):
+        state[0], state[1] = end
+    setup.setStartAndGoalStates(start, goal)
+    objective = base.PathLengthOptimizationObjective(information)
+    objective.setCostThreshold(base.Cost(good_enough))
+    setup.setOptimizationObjective(objective)
+    setup.setPlanner(geometric.RRTstar(information))
+    setup.setup()
+    began = time.perf_counter()
+    setup.solve(base.PlannerTerminationCondition(lambda: time.perf_counter() - began - checking > patience))
+    spent = time.perf_counter() - began - checking
+    if not setup.haveExactSolutionPath() or setup.getSolutionPath().length() > good_enough:
+        return patience
+    _count_free(terrain, np.empty((0, 4)))  # Compiles.
+    return min(spent + seconds(_count_free, terrain, np.array(edges)), patience)
+
+
+@kernel
+def _count_free(terrain: Terrain, edges: np.ndarray) -> int:
+    return sum([line_cost(terrain, edge[0], edge[1], edge[2], edge[3]) < math.inf for edge in edges])
 
 
 def mppi_step() -> Callable[[], Any]:

@@ -10,6 +10,7 @@ BENCHMARKS: tuple[str, ...] = (
     "barn",
     "crowd",
     "speed",
+    "movingai",
     "sweep",
     "slam",
     "gazebo",

@@ -16,6 +16,7 @@ from lyapnav.world.settings import Settings
 from lyapnav.world.zones import KeepOut
 
 BORDER = 4.0  # m of unknown space around the map, the robot and the goal through which an explorer may plan
+TILE = 32  # cells; that space grows by whole tiles, so that it mostly stays in place as the map grows
 FARTHEST = 200.0  # m beyond the known map at which an explorer's goal is off the map
 
 
@@ -28,7 +29,8 @@ class Atlas:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.keep_out = KeepOut()
-        self._router: tuple[Grid, Router] | None = None
+        self._router: Router | None = None
+        self._map: Grid | None = None  # that it has
 
     def warm_up(self) -> None:
         """Compile everything that a search needs."""
@@ -54,14 +56,17 @@ class Atlas:
         return Found(_through(router.amended(solid[:0], free), keep_out, stops), False)
 
     def _router_for(self, grid: Grid | None, stops: Sequence[Point]) -> Router:
-        robot, planner = self._settings.robot, self._settings.planner
-        if self._settings.explores:
-            return Router(robot, _widen(grid, stops), explore=True, planner=planner)
+        settings = self._settings
+        if settings.explores:
+            grid = _widen(grid, stops)
         if grid is None:
             raise NoRoute(Reason.NO_MAP, "No map has arrived; check that something publishes `map`.")
-        if self._router is None or self._router[0] is not grid:
-            self._router = grid, Router(robot, grid, planner=planner)
-        return self._router[1]
+        if self._router is None:
+            self._router = Router(settings.robot, grid, settings.explores, settings.planner)
+        elif grid is not self._map:
+            self._router.update(grid)
+        self._map = grid
+        return self._router
 
 
 def _through(router: Router, keep_out: KeepOut, stops: Sequence[Point]) -> np.ndarray:
@@ -96,6 +101,9 @@ def _widen(grid: Grid | None, stops: Sequence[Point]) -> Grid:
     beyond = np.maximum([-cells.min(axis=0), cells.max(axis=0) - grid.cells.shape[::-1]], 0)
     if beyond.max() * grid.resolution > FARTHEST:
         raise NoRoute(Reason.GOAL_OFF_MAP, f"The goal is over {FARTHEST:g} m beyond the map; choose a nearer one.")
-    (left, bottom), (right, top) = np.ceil(beyond + BORDER / grid.resolution).astype(int).tolist()
+    near = np.floor(0.25 - grid.to_cells(np.zeros((1, 2)))[0])  # the map's corners, in cells from the frame's origin
+    extent = np.array([-near, near + grid.cells.shape[::-1]])
+    widened = TILE * np.ceil((extent + beyond + BORDER / grid.resolution) / TILE)
+    (left, bottom), (right, top) = (widened - extent).astype(int).tolist()
     origin = grid.origin.compose(Pose(-left * grid.resolution, -bottom * grid.resolution))
     return Grid(np.pad(grid.cells, ((bottom, top), (left, right)), constant_values=UNKNOWN), grid.resolution, origin)

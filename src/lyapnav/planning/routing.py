@@ -13,7 +13,7 @@ from lyapnav.planning.rrt_star import rrt_star
 from lyapnav.planning.terrain import PASSABLE, Terrain, cost_table, margin_at, straighten
 from lyapnav.roa.region import Hull, comfortable_margin
 from lyapnav.world import clearance
-from lyapnav.world.geometry import resample
+from lyapnav.world.geometry import subdivide
 from lyapnav.world.grid import Grid
 from lyapnav.world.messages import Reason
 from lyapnav.world.robot import Robot
@@ -38,11 +38,23 @@ class Router:
 
     def __init__(self, robot: Robot, grid: Grid, explore: bool = False, planner: str = "astar") -> None:
         self._grid = clearance.refine(grid)
+        self._explore = explore
         self._search = SEARCHES[planner]
         self._half_width = robot.footprint.half_width
         self._comfort = comfortable_margin(robot.drive, Hull.around(robot.footprint))
         self._solid = clearance.solid_cells(self._grid, explore)
         self.terrain = Terrain(self._margins(self._solid), cost_table(self._comfort))
+
+    def update(self, grid: Grid) -> None:
+        """Route on a newer map. If that lies where the last did, only what has changed is worked out again."""
+        before, self._grid = self._grid, clearance.refine(grid)
+        was_solid, self._solid = self._solid, clearance.solid_cells(self._grid, self._explore)
+        if not self._grid.lies_on(before):
+            self.terrain = self.terrain._replace(margins=self._margins(self._solid))
+        elif len(rows := np.flatnonzero((changed := self._solid != was_solid).any(axis=1))):
+            columns = np.flatnonzero(changed[rows[0] : rows[-1] + 1].any(axis=0))
+            low, high = np.array([[columns[0], rows[0]], [columns[-1] + 1, rows[-1] + 1]])
+            self._redo(self.terrain.margins, self._solid, low, high)
 
     def amended(self, solid: np.ndarray, free: np.ndarray) -> "Router":
         """A router that also knows these (N, 2) solid points, and that the cells under `free` are free."""
@@ -74,8 +86,7 @@ class Router:
             text = f"No way to {_show(goal)} is wide enough for the robot; open a door or choose another goal."
             raise NoRoute(Reason.NO_ROUTE, text)
         path = np.vstack([start_cell, *way_out[1:-1], path, end])
-        corners = self._grid.to_map(straighten(self.terrain, path))
-        return np.vstack([corners[:1], *(resample(corners[i : i + 2], SPACING)[1:] for i in range(len(corners) - 1))])
+        return subdivide(self._grid.to_map(straighten(self.terrain, path)), SPACING)
 
     def places_near(self, point: Point, reach: float) -> np.ndarray:
         """The (N, 2) places within about `reach` of `point` where the robot has some room, nearest first."""
@@ -89,15 +100,19 @@ class Router:
         return clearance.corner_margins(solid, self._grid.resolution, self._half_width)
 
     def _open_up(self, margins: np.ndarray, cells: np.ndarray) -> None:
-        """Work out the margins afresh around `cells`, in a window whose own edge is too far away to matter."""
         cells = cells[((cells >= 0) & (cells < self._solid.shape[::-1])).all(axis=1)]
         if len(cells):
-            pad = 2 * math.ceil((self._half_width + self._comfort) / self._grid.resolution)
-            (left, bottom), (right, top) = np.maximum(cells.min(axis=0) - pad, 0), cells.max(axis=0) + pad
-            solid = self._solid[bottom:top, left:right].copy()
-            solid[cells[:, 1] - bottom, cells[:, 0] - left] = False
-            window = margins[bottom : top + 1, left : right + 1]
-            np.maximum(window, self._margins(solid), out=window)
+            solid = self._solid.copy()
+            solid[cells[:, 1], cells[:, 0]] = False
+            self._redo(margins, solid, cells.min(axis=0), cells.max(axis=0) + 1)
+
+    def _redo(self, margins: np.ndarray, solid: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+        """Work out the margins afresh wherever the cells from (column, row) `low` to `high` count."""
+        reach = math.ceil((self._half_width + clearance.LARGEST) / self._grid.resolution)
+        (left, bottom), (right, top) = np.maximum(low - 2 * reach, 0), high + 2 * reach
+        fresh = self._margins(solid[bottom:top, left:right])  # The window's own edge is too far away to matter.
+        (x0, y0), (x1, y1) = np.maximum(low - reach, 0), high + reach + 1
+        margins[y0:y1, x0:x1] = fresh[y0 - bottom : y1 - bottom, x0 - left : x1 - left]
 
     def _require_on_map(self, cell: np.ndarray, name: str, point: Point, reason: Reason) -> None:
         if not (0 <= cell[0] < self._solid.shape[1] and 0 <= cell[1] < self._solid.shape[0]):

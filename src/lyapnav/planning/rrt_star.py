@@ -1,112 +1,142 @@
 """RRT*, under the same heuristic as A*: a sample counts only if an ROA fits there and it could shorten the route."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
 
 from lyapnav.planning.terrain import OPEN_COST, PASSABLE, Terrain, line_cost
-from lyapnav.world.geometry import norm
+from lyapnav.world.geometry import as_points, norm
 from lyapnav.world.jit import kernel
 
-REACH = 24  # cells; the longest edge, and the side of a tile of the neighbour index
-CORNERS_PER_SAMPLE = 40  # of the free space, on which the search goes on improving a route that it has found
+FIRST = 8  # samples on the whole map; each round doubles their density
+REACH = 2.8  # the longest edge, in mean spacings of the samples
+ENOUGH, FEWEST = 6.0, 10_000  # cells between samples, and samples on the map, at which a route is no longer improved
+NODE = np.dtype([("x", float), ("y", float), ("cost", float), ("edge", float), ("parent", int), ("next", int)])
+START, GOAL = 0, 1
 
 
 def rrt_star(terrain: Terrain, start: tuple[int, int], goal: tuple[int, int]) -> np.ndarray | None:
     """A short (N, 2) path between two passable corners, or None. The same query gives the same path."""
+    path = None
+    for spacing, path in improving(terrain, start, goal):
+        if spacing <= ENOUGH and terrain.margins.size / spacing**2 >= FEWEST:
+            return path
+    return path
+
+
+def improving(terrain: Terrain, start: tuple[int, int], goal: tuple[int, int]) -> Iterator[tuple[float, np.ndarray]]:
+    """After each round that ends with a path: the cells between samples, and the best path so far."""
+    rng, tree = np.random.default_rng(0), _nodes(np.array([start, goal]))
+    tree["cost"][START] = tree["parent"][START] = 0
+    spacing, is_joined = math.sqrt(terrain.margins.size / FIRST), False
+    while spacing > 0:
+        if spacing <= ENOUGH and not is_joined and not (is_joined := _are_joined(terrain, start, goal)):
+            return
+        # The last round takes every corner, so that no gap is too narrow.
+        samples = _draw(terrain, tree, spacing, rng) if spacing > 2 else np.argwhere(terrain.margins >= PASSABLE)
+        tree = np.concatenate([tree, _nodes(samples[:, ::-1])])
+        _grow(terrain, tree, REACH * spacing)
+        if tree["parent"][GOAL] >= 0:
+            is_joined = True
+            yield spacing, _path(tree)
+        spacing = spacing / math.sqrt(2) if spacing > 2 else 0
+
+
+def _nodes(points: np.ndarray) -> np.ndarray:
+    nodes = np.zeros(len(points), NODE)
+    nodes["x"], nodes["y"], nodes["cost"], nodes["parent"] = *points.T, math.inf, -1
+    return nodes
+
+
+def _draw(terrain: Terrain, tree: np.ndarray, spacing: float, rng: np.random.Generator) -> np.ndarray:
+    """Passable corners as (row, column), from the box around all that could shorten the route."""
+    middle, radius = np.array([tree["y"][:2].mean(), tree["x"][:2].mean()]), tree["cost"][GOAL] / OPEN_COST / 2
+    low, high = np.clip([middle - radius, middle + radius + 1], 0, terrain.margins.shape).astype(int)
+    samples = rng.integers(low, high, (int((high - low).prod() / spacing**2 / 2) + 1, 2))
+    return samples[terrain.margins[tuple(samples.T)] >= PASSABLE]
+
+
+def _are_joined(terrain: Terrain, start: tuple[int, int], goal: tuple[int, int]) -> bool:
+    from scipy import ndimage  # Slow to import, and seldom needed.
+
     parts, _ = ndimage.label(terrain.margins >= PASSABLE, np.ones((3, 3)))
-    if parts[start[::-1]] != parts[goal[::-1]]:
-        return None
-    rng = np.random.default_rng(0)
-    corners = np.argwhere(parts == parts[start[::-1]])[:, ::-1].astype(float)
-    samples = np.vstack([start, goal, rng.permutation(corners)])
-    parents = _grow(terrain, samples, 2000 + len(corners) // CORNERS_PER_SAMPLE)
-    if parents[1] < 0:
-        return None
-    nodes = [1]
-    while nodes[-1]:
-        nodes.append(parents[nodes[-1]])
-    return samples[nodes[::-1]]
+    return bool(parts[start[::-1]] == parts[goal[::-1]])
 
 
 @kernel
-def _grow(terrain: Terrain, samples: np.ndarray, enough: int) -> np.ndarray:
-    """Each sample's parent, or -1. Sample 0 is the start and 1 the goal.
-
-    Samples that see no tree yet are tried again in later rounds, with ever more company, until the goal is in the tree.
-    """
-    parents, costs = np.full(len(samples), -1), np.full(len(samples), math.inf)
-    tiles = np.full((terrain.margins.shape[0] // REACH + 3, terrain.margins.shape[1] // REACH + 3), -1)
-    next_in_tile = np.full(len(samples), -1)
-    parents[0], costs[0], tiles[_tile(samples, 0)] = 0, 0.0, 0
-    count, idle_rounds = min(enough, len(samples)), 0
-    while parents[1] < 0 or idle_rounds == 0:
-        grown = 0
-        for i in range(1, count):
-            if (
-                parents[i] < 0
-                and _least_cost(samples, i) < costs[1]
-                and _join(terrain, samples, i, parents, costs, tiles, next_in_tile)
-            ):
-                next_in_tile[i], tiles[_tile(samples, i)] = tiles[_tile(samples, i)], i
-                grown += 1
-        idle_rounds = 0 if grown else idle_rounds + 1
-        if not grown and parents[1] < 0:
-            if count == len(samples):
-                break
-            count = min(2 * count, len(samples))
-    return parents
+def _path(tree: np.ndarray) -> np.ndarray:
+    nodes = [GOAL]
+    while nodes[-1] != START:
+        nodes.append(tree[nodes[-1]].parent)
+    return as_points([complex(tree[i].x, tree[i].y) for i in nodes[::-1]])
 
 
 @kernel
-def _tile(samples: np.ndarray, i: int) -> tuple[int, int]:
-    return int(samples[i, 1]) // REACH + 1, int(samples[i, 0]) // REACH + 1
+def _grow(terrain: Terrain, tree: np.ndarray, reach: float) -> None:
+    """Join the samples to the tree. Those that see none of it yet are tried again, for as long as it grows."""
+    tiles = np.full((int(terrain.margins.shape[0] / reach) + 3, int(terrain.margins.shape[1] / reach) + 3), -1)
+    waiting = [GOAL][:0]
+    for i in range(len(tree)):
+        if tree[i].parent >= 0:
+            _enter(tree, i, tiles, reach)
+        else:
+            waiting.append(i)
+    count = len(waiting) + 1
+    while len(waiting) < count:
+        count = len(waiting)
+        waiting = [i for i in waiting if _could_help(tree, i) and not _join(terrain, tree, i, tiles, reach)]
+    for i in range(len(tree)):  # Rewiring leaves descendants' costs as upper bounds, which rules out cycles.
+        if tree[i].parent >= 0:
+            tree[i].cost, above = 0.0, i
+            while above != START:
+                tree[i].cost, above = tree[i].cost + tree[above].edge, tree[above].parent
 
 
 @kernel
-def _apart(samples: np.ndarray, i: int, j: int) -> float:
-    return norm(samples[i, 0] - samples[j, 0], samples[i, 1] - samples[j, 1])
+def _enter(tree: np.ndarray, i: int, tiles: np.ndarray, reach: float) -> None:
+    row, column = int(tree[i].y / reach) + 1, int(tree[i].x / reach) + 1
+    tree[i].next, tiles[row, column] = tiles[row, column], i
 
 
 @kernel
-def _least_cost(samples: np.ndarray, i: int) -> float:
-    return OPEN_COST * (_apart(samples, 0, i) + _apart(samples, i, 1))
+def _apart(tree: np.ndarray, i: int, j: int) -> float:
+    return norm(tree[i].x - tree[j].x, tree[i].y - tree[j].y)
 
 
 @kernel
-def _edge(terrain: Terrain, samples: np.ndarray, i: int, j: int) -> float:
-    if _apart(samples, i, j) < 1.5:  # Neighbouring corners are joined, as for A*.
-        return min(line_cost(terrain, samples[i, 0], samples[i, 1], samples[j, 0], samples[j, 1]), 10.0 * OPEN_COST)
-    return line_cost(terrain, samples[i, 0], samples[i, 1], samples[j, 0], samples[j, 1])
+def _could_help(tree: np.ndarray, i: int) -> bool:
+    return OPEN_COST * (_apart(tree, START, i) + _apart(tree, i, GOAL)) < tree[GOAL].cost
 
 
 @kernel
-def _join(
-    terrain: Terrain,
-    samples: np.ndarray,
-    i: int,
-    parents: np.ndarray,
-    costs: np.ndarray,
-    tiles: np.ndarray,
-    next_in_tile: np.ndarray,
-) -> bool:
+def _offer(terrain: Terrain, tree: np.ndarray, parent: int, child: int) -> None:
+    """Give `child` this parent, if that is cheaper."""
+    length = _apart(tree, parent, child)
+    if tree[parent].cost + OPEN_COST * length < tree[child].cost:
+        edge = line_cost(terrain, tree[parent].x, tree[parent].y, tree[child].x, tree[child].y)
+        edge = min(edge, 10.0 * OPEN_COST) if length < 1.5 else edge  # Neighbouring corners are joined, as for A*.
+        if tree[parent].cost + edge < tree[child].cost:
+            tree[child].parent, tree[child].edge, tree[child].cost = parent, edge, tree[parent].cost + edge
+
+
+@kernel
+def _join(terrain: Terrain, tree: np.ndarray, i: int, tiles: np.ndarray, reach: float) -> bool:
     """Give sample i its cheapest parent among the nodes nearby, then let it adopt those that it serves better."""
-    row, column = _tile(samples, i)
-    near = []
-    for j in tiles[row - 1 : row + 2, column - 1 : column + 2].flat:
+    row, column = int(tree[i].y / reach), int(tree[i].x / reach)
+    near = [(0.0, 0)][:0]
+    for tile in range(9):
+        j = tiles[row + tile // 3, column + tile % 3]
         while j >= 0:
-            if _apart(samples, i, j) <= REACH:
-                near.append(j)
-            j = next_in_tile[j]
-    for j in near:
-        if costs[j] + OPEN_COST * _apart(samples, i, j) < costs[i]:
-            cost = costs[j] + _edge(terrain, samples, j, i)
-            if cost < costs[i]:
-                parents[i], costs[i] = j, cost
-    for j in near:
-        if costs[i] + OPEN_COST * _apart(samples, i, j) < costs[j]:
-            cost = costs[i] + _edge(terrain, samples, i, j)
-            if cost < costs[j]:  # Its descendants' costs stay as upper bounds, which rules out cycles.
-                parents[j], costs[j] = i, cost
-    return parents[i] >= 0
+            if _apart(tree, i, j) <= reach:
+                near.append((tree[j].cost + OPEN_COST * _apart(tree, i, j), j))
+            j = tree[j].next
+    near.sort()  # The first edge that is free then rules out most of the others unchecked.
+    for _, j in near:
+        _offer(terrain, tree, j, i)
+    if tree[i].parent < 0:
+        return False
+    for _, j in near:
+        _offer(terrain, tree, i, j)
+    _enter(tree, i, tiles, reach)
+    return True

@@ -27,6 +27,11 @@ def cost_table(comfort: float) -> np.ndarray:
     return np.where(np.arange(256) >= PASSABLE, np.rint(OPEN_COST * factor), 0).astype(np.int32)
 
 
+def by_length(margins: np.ndarray) -> Terrain:
+    """All that is passable costs the same."""
+    return Terrain(margins, np.where(np.arange(256) >= PASSABLE, OPEN_COST, 0).astype(np.int32))
+
+
 @kernel
 def margin_at(margins: np.ndarray, x: float, y: float) -> float:
     """The stored margin, interpolated between corners."""

@@ -12,6 +12,7 @@ from lyapnav.world.jit import kernel
 COARSEST = 0.055  # m; coarser cells are split, or routes would miss doors that lie between cell corners
 UNIT = 0.004  # m of margin per step of its stored value
 ZERO = 64  # the stored value of no margin at all
+LARGEST = (255 - ZERO) * UNIT  # m of margin that can be stored
 
 
 def refine(grid: Grid, coarsest: float = COARSEST) -> Grid:
@@ -24,7 +25,7 @@ def refine(grid: Grid, coarsest: float = COARSEST) -> Grid:
 
 def solid_cells(grid: Grid, explore: bool) -> np.ndarray:
     """On a saved map unknown space is solid. While exploring it is not."""
-    return grid.cells >= SOLID_FROM if explore else ~grid.free
+    return (grid.cells if explore else grid.cells.view(np.uint8)) >= SOLID_FROM
 
 
 def corner_margins(solid: np.ndarray, resolution: float, half_width: float) -> np.ndarray:

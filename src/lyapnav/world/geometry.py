@@ -98,6 +98,18 @@ def resample(path: np.ndarray, spacing: float) -> np.ndarray:
 
 
 @kernel
+def subdivide(path: np.ndarray, spacing: float) -> np.ndarray:
+    """An (N, 2) polyline with each side cut into equal parts, at most `spacing` long."""
+    points = [complex(path[0, 0], path[0, 1])]
+    for i in range(1, len(path)):
+        start, end = points[-1], complex(path[i, 0], path[i, 1])
+        parts = max(math.ceil(abs(end - start) / spacing), 1)
+        for left in range(parts - 1, -1, -1):
+            points.append(end - (end - start) * (left / parts))
+    return as_points(points)
+
+
+@kernel
 def segment_distance(x: float, y: float, ax: float, ay: float, bx: float, by: float) -> float:
     dx, dy = bx - ax, by - ay
     along = clamp(((x - ax) * dx + (y - ay) * dy) / max(dx * dx + dy * dy, 1e-18), 0.0, 1.0)

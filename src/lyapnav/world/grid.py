@@ -1,5 +1,6 @@
 """Occupancy grids, as ROS defines them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,11 @@ class Grid:
     @property
     def free(self) -> np.ndarray:
         return self.cells.view(np.uint8) < SOLID_FROM
+
+    def lies_on(self, other: "Grid") -> bool:
+        """Whether each cell of the one is a cell of the other."""
+        is_alike = (self.cells.shape, self.resolution) == (other.cells.shape, other.resolution)
+        return is_alike and math.dist(self.origin, other.origin) < 1e-6
 
     def to_cells(self, points: np.ndarray) -> np.ndarray:
         """(N, 2) map points as fractional (column, row); the floor is the cell."""
