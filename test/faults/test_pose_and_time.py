@@ -48,6 +48,18 @@ def test_a_lasting_mismatch_of_scans_and_map_is_reported(start, room):
     assert run.wait(10, lambda: (status := run.status("slam")) and "do not match" in status.text)
 
 
+@pytest.mark.parametrize("left", [3.0, 0.1])
+def test_an_outside_localiser_that_is_lost_is_reported_and_no_goal_is_reached_by_it(start, room, left):
+    run = start(world=room((2, 2.4, 3, 3)), to=(1.0 + left, 1.5))
+    misplace(run, Pose(0.5, 0.4, 0.4))
+    run.send_goal()
+    result = run.outcome(15)
+    assert result.reason == Reason.NOT_LOCALISED and "do not match" in result.text
+    run.filters.clear()
+    run.send_goal(2)
+    assert run.arrives(15)
+
+
 @pytest.mark.parametrize("localisation", ["simulated", "slam"])
 @pytest.mark.parametrize("fault", ["spike", "NaN", "reset", "far away"])
 def test_impossible_odometry_is_survived(start, fault, localisation):

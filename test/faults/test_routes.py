@@ -14,6 +14,7 @@ from lyapnav.world.geometry import Pose, wrap
 from lyapnav.world.grid import UNKNOWN, Grid
 from lyapnav.world.mapfile import load_map, save_map
 from lyapnav.world.messages import Reason, positions
+from lyapnav.world.sweep import Order
 from lyapnav.world.zones import SpeedMask
 
 ZONE = (2.02, 1.11, 2.72, 2.51)
@@ -165,3 +166,18 @@ def test_a_map_that_grows_left_and_down_moves_nothing_and_stops_nobody(start, ro
     assert run.arrives(10)
     assert len(run.routes) == 1
     assert positions(run.routes[0].subgoals)[-1] == pytest.approx((0.6, 0.5))
+
+
+def test_zones_and_swept_floor_stay_put_when_the_map_grows(start, room):
+    world = room(size=(5, 3))
+    run = start(world=world, map=None, at=(4.0, 1.8, 3.1), to=(4.0, 1.8), task="sweep")
+    run.publish({"map": Grid(world.cells[10:, 30:].copy(), 0.05, world.origin.compose(Pose(1.5, 0.5)))})
+    swept = []
+    run.filters["swept"] = lambda grid: swept.append(grid) or grid
+    run.publish({"keepout": mask(100), "sweep_order": Order.START})
+    run.wait(15)
+    driven = run.path[: -round(6 / 0.05)]
+    run.publish({"map": world})
+    run.wait(45)
+    assert distance_from_zone(run.path).min() > 0.16
+    assert (swept[-1].values_at(driven) > 0).all()

@@ -7,6 +7,7 @@ from lyapnav.bench.parade_home import DOCK, GOAL, parade_home
 from lyapnav.planning.atlas import Atlas
 from lyapnav.planning.timing import Timing
 from lyapnav.planning.trip import Trip
+from lyapnav.routines.place import PlaceRoutine
 from lyapnav.world.geometry import Pose
 from lyapnav.world.messages import SIGHTING, Goal, Odometry
 from lyapnav.world.passages import ARRIVALS, Forecasts, Passage
@@ -52,6 +53,28 @@ def test_without_a_trusted_forecast_nothing_changes(plan, forecasts, now, sighti
     timing, trip = plan(forecasts, sightings, start, now=now)
     assert trip.route.subgoals.tolist() == plan(Forecasts(0.0, ()), sightings, start)[1].route.subgoals.tolist()
     assert timing.wait(trip, AT_REST, now) is None
+
+
+@pytest.mark.parametrize(("usual", "expected"), [(10, False), (60, True)])
+def test_without_a_routine_it_goes_round_what_usually_stays_long_and_counts_on_nothing(plan, usual, expected):
+    place, time = PlaceRoutine(), 0.0
+    for occupied, seconds in [
+        (0, 9),
+        (1, 0.4 * usual),
+        (0, 30),
+        (1, 2 * usual),
+        (0, 7),
+        (1, 0.6 * usual),
+        (0, 15),
+        (1, 2),
+    ]:
+        for now in np.arange(time, time := time + seconds, 0.25):
+            place.observe(now, bool(occupied))
+    assert place.doubt and not len(place.waits(time + ARRIVALS))
+    forecasts = Forecasts(0.0, (Passage(3.6, 1.5, 0.7, True, place.guesses(time + ARRIVALS), is_routine=False),))
+    timing, trip = plan(forecasts, start=Pose(2.6, 1.5))
+    assert goes_round(trip) == expected
+    assert timing.wait(trip, AT_REST, 0.0) is None
 
 
 def test_it_waits_just_before_the_passage_and_never_in_it(plan):

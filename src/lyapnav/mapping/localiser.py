@@ -7,8 +7,9 @@ from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import Match, Spread, placed
 from lyapnav.mapping.tracker import BASIN, BETTER, CONVINCING, HITS, Tracker, recover
+from lyapnav.world.agreement import agrees
 from lyapnav.world.geometry import Pose
-from lyapnav.world.grid import SOLID_FROM, Grid
+from lyapnav.world.grid import Grid
 
 CLICK = Spread(0.35, 0.25)  # of an initial pose
 RECOVERY = Spread(1.5, 0.8)  # searched while the scan does not agree with the map
@@ -16,7 +17,6 @@ DRIFT = Spread(0.05, 0.02)  # of odometry, at worst, per metre
 DOUBTFUL = 0.6  # a fit below which the scan is checked against the map
 CHECK_PERIOD = 0.5  # s
 LASTING = 4  # failed checks in a row
-THROUGH = 0.4  # m that a beam goes on past a wall of the map before it counts against the pose
 
 
 class Localiser:
@@ -62,19 +62,5 @@ class Localiser:
         return found if self._agrees(outline, found) else match
 
     def _agrees(self, outline: Outline, match: Match) -> bool:
-        """Furniture and people stop beams short, which is no fault of the pose. Beams that pass through walls are."""
-        ends = placed(outline.hits(60), match.pose)[:, :2]
-        if not len(ends):
-            return True
-        lidar = np.array(outline.lidar(match.pose))
-        lengths = np.hypot(*(ends - lidar).T)
-        along = np.arange(0.0, min(lengths.max(), 8.0), self._grid.resolution)
-        beams = (ends - lidar) / lengths[:, None]
-        samples = lidar + along[:, None, None] * beams
-        walls = (self._grid.values_at(samples.reshape(-1, 2)) >= SOLID_FROM).reshape(len(along), -1)
-        through = (walls & (along[:, None] < lengths - THROUGH)).any(axis=0)
-        # A beam that ends in something solid may only show that it is smaller than it was drawn.
-        shrunk = self._grid.values_at(ends + self._grid.resolution * beams) >= SOLID_FROM
-        against = np.mean(through * np.where(shrunk, 1 / 3, 1.0))
-        on_floor = 0 <= self._grid.values_at(lidar[None])[0] < SOLID_FROM
-        return bool(against <= 0.3 * match.fit + 0.05 and (on_floor or match.fit > 0.2))
+        lidar, ends = np.array(outline.lidar(match.pose)), placed(outline.hits(60), match.pose)[:, :2]
+        return agrees(self._grid, lidar, ends, match.fit)

@@ -2,7 +2,11 @@
 
 import math
 
+from lyapnav.planning.audit import Audit
 from lyapnav.world.drive import PERIOD
+from lyapnav.world.grid import Grid
+from lyapnav.world.locator import Locator
+from lyapnav.world.messages import Scan
 from lyapnav.world.robot import Robot
 
 OUTSIDE_TIMEOUT = 2.0  # s without map -> odom; other localisers keep no fixed rate, and odometry bridges this much
@@ -12,16 +16,26 @@ SILENT = "The robot is not localised, since map -> odom has stopped; check the n
 
 
 class Bearings:
-    """The built-in SLAM answers each scan with whether it is localised. Of any other we know only its transform."""
+    """The built-in SLAM answers each scan with whether it is localised. Any other we audit ourselves."""
 
     def __init__(self, robot: Robot) -> None:
         self._timeout = robot.scan_timeout - PERIOD  # The stop takes one more period to reach the base.
         self._answered: float | None = None  # by the built-in SLAM, while it is the one in charge
         self._matches = True
+        self._audit = Audit(robot)
         self._scanned = self._corrected = -math.inf
 
-    def note_scan(self, now: float) -> None:
+    @property
+    def is_sure(self) -> bool:
+        """Whether the latest look agreed with the map, as it must for the robot to say that it has arrived."""
+        return self._answered is not None or not self._audit.failures
+
+    def note_scan(self, scan: Scan, locator: Locator, saved_map: Grid | None, now: float) -> None:
         self._scanned = now
+        if self._answered is None and saved_map and locator.correction and self._audit.is_due(now):
+            if then := locator.pose_at(min(scan.stamp, now)):
+                self._audit.check(scan, locator.correction.compose(then), saved_map, now)
+            self._matches = not self._audit.is_lost
 
     def note_answer(self, matches: bool, now: float) -> None:
         self._answered, self._matches = now, matches

@@ -2,22 +2,20 @@
 
 import math
 from concurrent.futures import Executor, Future
-from functools import partial
 
 import numpy as np
 
-from lyapnav.planning.atlas import Atlas, Found
 from lyapnav.planning.bearings import NO_POSE, Bearings
-from lyapnav.planning.felt import GUESS, LIFETIME, Felt
+from lyapnav.planning.felt import GUESS, LIFETIME
 from lyapnav.planning.pulse import Pulse
 from lyapnav.planning.routing import NoRoute, Point
-from lyapnav.planning.timing import Timing
+from lyapnav.planning.scout import Scout
 from lyapnav.planning.trip import Trip
 from lyapnav.world import messages
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 from lyapnav.world.locator import Locator
-from lyapnav.world.messages import NO_GOAL, SIGHTING, Lease, Outbox, Reason, Result, Status
+from lyapnav.world.messages import NO_GOAL, Lease, Outbox, Reason, Result, Status
 from lyapnav.world.passages import Forecasts
 from lyapnav.world.settings import Settings
 from lyapnav.world.zones import KeepOut
@@ -29,24 +27,16 @@ JUMPED = Status("planner", Reason.NOT_LOCALISED, "The robot's pose has jumped; w
 
 class Planner:
     def __init__(self, settings: Settings, executor: Executor) -> None:
-        self._executor = executor
-        self._atlas = Atlas(settings)
-        self._atlas.warm_up()
+        self._scout, self._saved_map = Scout(settings, executor), settings.map
         self._locator = Locator(settings.robot.drive)
         self._bearings = Bearings(settings.robot)
-        self._map: Grid | None = settings.map
-        self._sightings = np.empty(0, SIGHTING)
         self._trip: Trip | None = None
-        self._search: Future[Found] | None = None
-        self._revision = self._replans = 0
-        self._felt = Felt(settings.robot.footprint)
         self._paused = False
         self._pulse = Pulse(settings.robot)
-        self._timing = Timing(settings)
         self._last_tick, self._lost_since = -math.inf, math.inf
 
     def on_map(self, grid: Grid, now: float) -> None:
-        self._map = grid
+        self._scout.map = grid
 
     def on_odom(self, odometry: messages.Odometry, now: float) -> Outbox | None:
         if self._locator.add(odometry):
@@ -55,8 +45,8 @@ class Planner:
         doubt = self._trip and self._bearings.doubt(True, now)  # The next tick would be too late to stop in time.
         return {"lease": Lease(now, NO_GOAL, Reason.NOT_LOCALISED)} if doubt else None
 
-    def on_scan(self, _: messages.Scan, now: float) -> None:
-        self._bearings.note_scan(now)
+    def on_scan(self, scan: messages.Scan, now: float) -> None:
+        self._bearings.note_scan(scan, self._locator, self._saved_map, now)
 
     def on_localised(self, matches: bool, now: float) -> None:
         self._bearings.note_answer(matches, now)
@@ -68,18 +58,18 @@ class Planner:
             self._void_route()
 
     def on_obstacles(self, obstacles: messages.Obstacles, now: float) -> None:
-        self._sightings = obstacles.sightings
+        self._scout.sightings = obstacles.sightings
 
     def on_forecasts(self, forecasts: Forecasts, now: float) -> None:
-        self._timing.note(forecasts)
+        self._scout.timing.note(forecasts)
 
     def on_forget(self, _: bool, now: float) -> Outbox:
-        self._sightings = self._sightings[:0]
-        self._felt.clear()
-        return {"felt": messages.Obstacles(self._felt.sightings(now))}
+        self._scout.forget_sightings()
+        self._scout.felt.clear()
+        return self._scout.tell_felt(now)
 
     def on_keepout(self, mask: Grid, now: float) -> None:
-        self._atlas.keep_out = KeepOut(mask)
+        self._scout.atlas.keep_out = KeepOut(mask)
         self._void_route()
 
     def on_pause(self, paused: bool, now: float) -> None:
@@ -106,7 +96,7 @@ class Planner:
         ):
             return {"result": Result(goal.id, Reason.BAD_GOAL, "The goal is empty or not a number; send x and y.")}
         outbox = self._finish(Reason.PREEMPTED, "A newer goal took over.", now)
-        self._trip, self._replans, self._lost_since = Trip(goal, now), -1, math.inf
+        self._trip, self._lost_since = Trip(goal, now), math.inf
         return outbox
 
     def on_cancel(self, goal_id: int, now: float) -> Outbox | None:
@@ -116,16 +106,7 @@ class Planner:
 
     def preview(self, start: Point | None, goal: Point) -> Future[np.ndarray]:
         """An (N, 2) route, from the robot unless `start` is given, that nobody drives. The future may raise NoRoute."""
-        origin, grid, sightings = self._locator.pose if start is None else start, self._map, self._sightings
-
-        def search() -> np.ndarray:
-            if origin is None:
-                raise NoRoute(Reason.NOT_LOCALISED, NO_POSE)
-            if not math.isfinite(origin[0] + origin[1] + goal[0] + goal[1]):
-                raise NoRoute(Reason.BAD_GOAL, "The start or the goal is not a number; send x and y.")
-            return messages.positions(self._atlas.search(grid, [origin, goal], sightings).subgoals)
-
-        return self._executor.submit(search)
+        return self._scout.preview(self._locator.pose if start is None else start, goal)
 
     def tick(self, now: float) -> Outbox | None:
         elapsed, self._last_tick = now - self._last_tick, now
@@ -146,7 +127,7 @@ class Planner:
         if self._pulse.is_held(now):
             trip.hold(now)
         trip.move_to(pose, now)
-        if trip.is_reached(pose, self._locator.is_at_rest):
+        if trip.is_reached(pose, self._locator.is_at_rest) and self._bearings.is_sure:
             return self._finish(Reason.REACHED, "The robot is at its goal.", now)
         if trip.is_hopeless(now):
             return self._give_up(trip, now)
@@ -157,7 +138,7 @@ class Planner:
                 trip.is_void = True
                 return _wait(trip, JUMPED, now)
             return self._finish(error.reason, str(error), now)
-        if waiting := self._timing.wait(trip, self._locator.latest, now):
+        if waiting := self._scout.timing.wait(trip, self._locator.latest, now):
             return {**outbox, **_wait(trip, waiting, now)}
         lease = Lease(now, trip.goal.id, self._pulse.reason(trip.progress, now))
         return {"lease": lease, **outbox, **self._report(trip, pose, now)}
@@ -171,45 +152,20 @@ class Planner:
     def _plan(self, trip: Trip, pose: Pose, now: float) -> Outbox:
         if trip.has_stalled(pose, now):
             return self._feel(pose, 0.0, now, GUESS)
-        trip.is_void |= self._pulse.has_lost_route(trip.route is None or self._search is not None, now)
-        if trip.goal.route is not None:
-            return self._keep_to(trip, trip.goal.route, now)
-        trip.is_void |= self._timing.wants_search(trip, now) or trip.tires_of_giving_way(pose, now)
-        if self._search is None and trip.wants_search(now):
-            sightings = np.append(self._sightings, self._felt.sightings(now))
-            routes = partial(self._atlas.search, self._map, [pose, *trip.poses_ahead], barriers=trip.barriers)
-            self._search = self._executor.submit(self._timing.search, routes, sightings, now)
-        if self._search is None or not self._search.done():
-            return {}
-        search, self._search = self._search, None
-        found = search.result()
-        if not found.is_clear and not trip.is_clear and trip.progress and trip.progress.blocked:
-            return {}  # Still barred: keep waiting on the route that the robot has.
-        trip.note_barrier(self._sightings, pose)
-        self._revision, self._replans = self._revision + 1, self._replans + 1
-        return {"felt": messages.Obstacles(self._felt.sightings(now)), "route": trip.adopt(found, self._revision)}
-
-    def _keep_to(self, trip: Trip, subgoals: np.ndarray, now: float) -> Outbox:
-        """Only whoever laid a route knows what may take its place, so the goal ends where another would search."""
-        if trip.route is None:
-            self._revision, self._replans, trip.is_void = self._revision + 1, 0, False
-            felt = messages.Obstacles(self._felt.sightings(now))
-            return {"felt": felt, "route": trip.adopt(Found(subgoals, True), self._revision)}
-        if trip.is_void or trip.is_held_up(now):
-            raise NoRoute(Reason.BLOCKED, "Something is in the way of the route that was given.")
-        return {}
+        trip.is_void |= self._pulse.has_lost_route(trip.route is None or self._scout.is_searching, now)
+        return self._scout.guide(trip, pose, now)
 
     def _feel(self, pose: Pose, bearing: float, now: float, lifetime: float) -> Outbox:
         """Something that the lidar does not show is in the way: go round it."""
-        self._felt.add(pose, bearing, now, lifetime)
+        self._scout.felt.add(pose, bearing, now, lifetime)
         if self._trip:
             self._trip.is_void = True
-        return {"felt": messages.Obstacles(self._felt.sightings(now))}
+        return self._scout.tell_felt(now)
 
     def _report(self, trip: Trip, pose: Pose, now: float) -> Outbox:
         if trip.progress is None:
             return {}
-        feedback = messages.Feedback(trip.goal.id, pose, trip.progress.remaining, len(trip.poses_ahead), self._replans)
+        feedback = messages.Feedback(trip.goal.id, pose, trip.progress.remaining, len(trip.poses_ahead), trip.replans)
         if self._pulse.is_held(now):
             status = HELD
         elif trip.progress.blocked and not trip.is_clear:
@@ -224,12 +180,13 @@ class Planner:
         return self._finish(Reason.NO_ROUTE, "Something keeps barring every way to the goal; clear the way.", now)
 
     def _void_route(self) -> None:
-        self._sightings = self._sightings[:0]
+        self._scout.forget_sightings()
         if self._trip:
             self._trip.is_void = True
 
     def _finish(self, reason: Reason, text: str, now: float) -> Outbox:
-        trip, self._trip, self._search = self._trip, None, None
+        trip, self._trip = self._trip, None
+        self._scout.call_off()
         if trip is None:
             return {}
         return {

@@ -32,6 +32,7 @@ class Trip:
     progress: Progress | None = None
     is_void: bool = True  # there is no route, or the robot's pose has jumped away from it
     barriers: tuple[np.ndarray, ...] = ()  # (N, 2) points that turned the robot back, as seen from close by
+    replans: int = 0
     _searched: float = -math.inf
     _stalled: float = -math.inf
     _open: float = math.inf  # when there was last some way to drive
@@ -45,6 +46,7 @@ class Trip:
         return self.goal.poses[self._passed :]
 
     def adopt(self, found: Found, revision: int) -> Route:
+        self.replans += self.route is not None
         self.route = Route(self.goal.id, revision, found.subgoals, self.goal.poses[-1].yaw)
         self.is_clear, self.progress = found.is_clear, None
         self._best_here = math.inf, math.inf

@@ -5,13 +5,12 @@ import math
 import numpy as np
 
 from lyapnav.refinement import band as elastic
-from lyapnav.refinement import fitting, yielding
+from lyapnav.refinement import fitting
 from lyapnav.refinement.bending import Bender
+from lyapnav.refinement.courtesy import Courtesy
 from lyapnav.refinement.stretch import Stretch
 from lyapnav.refinement.surroundings import Surroundings
-from lyapnav.refinement.tracking import apart_from
 from lyapnav.roa.region import Hull, comfortable_margin, max_level, span
-from lyapnav.roa.weights import load_weights
 from lyapnav.world import messages, rehearsal
 from lyapnav.world.geometry import Pose, arc_lengths
 from lyapnav.world.grid import Grid
@@ -35,11 +34,9 @@ class Refiner:
         self._comfort = comfortable_margin(robot.drive, self._hull)
         self._horizon = 2.0 + 1.5 * span(self._max_level)
         self._reach = robot.footprint.turning_radius + span(self._max_level)
-        self._body = yielding.Body(load_weights(robot, settings.weights).actor, robot.drive, *robot.footprint)
+        self._courtesy = Courtesy(settings)
         self._reset()
         rehearsal.rehearse(self, robot)
-        self._surroundings.movers = np.ones((1, 5))
-        self._give_way(np.zeros(1, messages.SUBGOAL), Pose(), apart_from(np.ones((1, 2)), np.ones((1, 5))))
         self._reset()
 
     def _reset(self) -> None:
@@ -50,7 +47,6 @@ class Refiner:
         self._lease = LeaseHolder()
         self._stretch: Stretch | None = None
         self._speed_mask: SpeedMask | None = None
-        self._choice = yielding.DRIVE_ON
         self._reported = -math.inf
         if self._settings.map:
             self._surroundings.set_map(self._settings.map)
@@ -125,7 +121,8 @@ class Refiner:
         chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
         chain["x"][0], chain["y"][0] = pose.x, pose.y
         clear = float(arc_lengths(positions(chain))[-1])
-        if (giving_way := self._give_way(chain, pose, points)) is not None:
+        state = (*pose, *self._locator.measured(now)[0][3:])
+        if (giving_way := self._courtesy.give_way(chain, state, self._surroundings.movers, points)) is not None:
             chain, room, arrives = giving_way, self._margins(giving_way, points), False
         fitting.fit_regions(chain, room, points, self._hull, self._max_level)
         if self._speed_mask:
@@ -148,19 +145,3 @@ class Refiner:
 
     def _margins(self, band: np.ndarray, points: np.ndarray) -> np.ndarray:
         return fitting.margins(band, points, *self._settings.robot.footprint, self._max_level)
-
-    def _give_way(self, chain: np.ndarray, pose: Pose, points: np.ndarray) -> np.ndarray | None:
-        """A shorter chain, or one that steps aside; None to drive on."""
-        movers, odometry = self._surroundings.movers, self._locator.latest
-        if not len(movers) or odometry is None:
-            self._choice = yielding.DRIVE_ON
-            return None
-        state = (pose.x, pose.y, pose.yaw, odometry.v, odometry.w)
-        self._choice = choice = yielding.choose(self._body, state, chain, movers, points, self._choice)
-        if choice.until == 0:
-            return None
-        if choice.subgoal >= 0:
-            return chain[: choice.subgoal + 1]
-        aside = chain[[0, 0]]
-        aside["x"][1], aside["y"][1] = choice.x, choice.y
-        return elastic.respace(aside)
