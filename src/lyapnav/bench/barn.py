@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.recording import Recording
 from lyapnav.sim.scenario import load_scenario
@@ -43,6 +43,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--backend", choices=("builtin", "gazebo"), default="builtin")
     parser.add_argument("--localisation", choices=("slam", "simulated"), default="slam")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -50,7 +51,8 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> Reply:
     with tempfile.TemporaryDirectory() as folder:
         jobs = _write_scenarios(args, Path(folder))
-        runs = run_all(episode, jobs, "BARN") if args.backend == "builtin" else list(map(_gazebo_episode, jobs))
+        is_builtin = args.backend == "builtin"
+        runs = run_all(episode, jobs, "BARN", args.cluster) if is_builtin else list(map(_gazebo_episode, jobs))
     totals = {
         "worlds": len(runs),
         "successes": sum(run["success"] for run in runs),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.scenario import Actor, Scenario
 from lyapnav.sim.simulator import STEP, Simulator
@@ -57,6 +57,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--scenes", nargs="+", default=SCENES)
     parser.add_argument("--runs", type=positive, default=200, help="crossings of each scene by each robot")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -64,7 +65,9 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> Reply:
     scenes = [next(args.data.rglob(f"{scene}.csv"), args.data / f"{scene}.csv") for scene in args.scenes]
     cells = [(scene, robot) for robot in args.robots for scene in scenes]
-    runs = run_all(episode, [Job(*cell, (abs(args.seed), i)) for cell in cells for i in range(args.runs)], "crowd")
+    runs = run_all(
+        episode, [Job(*cell, (abs(args.seed), i)) for cell in cells for i in range(args.runs)], "crowd", args.cluster
+    )
     rows = []
     for index, (scene, robot) in enumerate(cells):
         ours = runs[index * args.runs : (index + 1) * args.runs]
@@ -135,8 +138,8 @@ class Referee:
         present = np.flatnonzero(np.hypot(*people.T) < self._robot.lidar.range_max).tolist()
         touching = {i for i in present if body_distance(people[i, 0], people[i, 1], *body) <= RADIUS}
         for i in touching - self._touching:
-            self.verdict["touched"] = True
-            self.verdict["at_fault"] |= bool(self._seen_for[i] >= IN_VIEW and self._approach(*people[i]) > TOWARDS)
+            self.verdict["touched"], is_towards = True, approach(simulator, *people[i]) > TOWARDS
+            self.verdict["at_fault"] |= bool(self._seen_for[i] >= IN_VIEW and is_towards)
         self._touching, places = touching, people[present].tolist()
         self._seen_for[present] += [STEP * self._in_view(x, y, places) for x, y in places]
 
@@ -147,8 +150,8 @@ class Referee:
         others = (other for other in everyone if other != [x, y] and math.hypot(*other) < math.hypot(x, y))
         return ahead and all(segment_distance(px, py, mount.x, mount.y, x, y) > RADIUS for px, py in others)
 
-    def _approach(self, x: float, y: float) -> float:
-        """The speed towards a person at body-frame (x, y) of the body's nearest point: how fast that gap closes."""
-        v, w, dt = *self._simulator.state[3:], 1e-4
-        moved = x - (v - w * y) * dt, y - w * x * dt
-        return (body_distance(x, y, *self._robot.footprint) - body_distance(*moved, *self._robot.footprint)) / dt
+
+def approach(simulator: Simulator, x: float, y: float) -> float:
+    """The speed towards a walker at body-frame (x, y) of the body's nearest point: how fast that gap closes."""
+    body, v, w, dt = simulator.scenario.robot.footprint, *simulator.state[3:], 1e-4
+    return (body_distance(x, y, *body) - body_distance(x - (v - w * y) * dt, y - w * x * dt, *body)) / dt

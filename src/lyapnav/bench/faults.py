@@ -2,11 +2,12 @@
 
 import argparse
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.bench.courses import CourseSetter
 from lyapnav.bench.mishaps import MISHAPS
 from lyapnav.control.guard import SLIP
@@ -22,7 +23,10 @@ from lyapnav.world.reply import Reply, add_json, positive, table
 from lyapnav.world.robot import Robot, load_robot, presets
 
 RESOLUTION = 0.05  # m
+CONFIDENCE = 0.95
 TIMEOUT = 90.0  # s after the fault has cleared
+
+_robot = cache(load_robot)
 
 
 class Job(NamedTuple):
@@ -36,6 +40,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--robot", action="append", help="may be repeated; by default, every preset")
     parser.add_argument("--runs", type=positive, default=3000, help="episodes in all")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -44,7 +49,9 @@ def run(args: argparse.Namespace) -> Reply:
     robots = args.robot or list(presets())
     for name in robots:
         load_weights(load_robot(name))
-    runs = run_all(episode, [Job(robots[i % len(robots)], args.seed, i) for i in range(args.runs)], "faults")
+    runs = run_all(
+        episode, [Job(robots[i % len(robots)], args.seed, i) for i in range(args.runs)], "faults", args.cluster
+    )
     rows = [
         _summarise(name, [run for run in runs if run[key] == name])
         for key in ("robot", "fault")
@@ -53,11 +60,20 @@ def run(args: argparse.Namespace) -> Reply:
     rows.append(_summarise("all", runs))
     misses = [run for run in runs if run["outcome"] != "reached" or run["bad_commands"]]
     is_safe = not rows[-1]["contacts"] and not rows[-1]["bad_commands"]
-    return Reply({"groups": rows, "misses": misses}, table(rows), ok=is_safe)
+    bound = upper_bound(rows[-1]["contacts"], len(runs))
+    text = f"{table(rows)}\nWith {CONFIDENCE:.0%} confidence, at most {bound:.3g} of such episodes end in contact."
+    return Reply({"groups": rows, "misses": misses, "contact_rate_bound": bound}, text, ok=is_safe)
+
+
+def upper_bound(events: int, trials: int) -> float:
+    """Clopper and Pearson's exact, one-sided bound on the chance of an event."""
+    from scipy.special import betaincinv
+
+    return float(betaincinv(events + 1, trials - events, CONFIDENCE)) if events < trials else 1.0
 
 
 def episode(job: Job) -> dict[str, Any]:
-    robot, rng = load_robot(job.robot), np.random.default_rng((abs(job.seed), job.number))
+    robot, rng = _robot(job.robot), np.random.default_rng((abs(job.seed), job.number))
     scenario = _draw_scenario(robot, rng)
     trip = FaultyRun(FaultySimulator(scenario, int(rng.integers(2**31)), _draw_base(robot.drive, rng)))
     simulator, fault = trip.simulator, str(rng.choice(list(MISHAPS)))

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lyapnav.bench.campaign import add_cluster
 from lyapnav.bench.paper_report import DEPARTURES, Experiment, render, write_csv
 from lyapnav.world.errors import InputError
 from lyapnav.world.files import write_atomically
 from lyapnav.world.reply import Reply, add_json, positive
 from lyapnav.world.robot import load_robot
 
+COMPARED = 20  # runs in each cell of our own comparison of shields, at most
 FULL = "Networks are trained at full size. The maze and the attacks use the weights that the sweeper drives with."
 QUICK = (
     "This is a quick run: its networks are trained only briefly, so their figures are worse than those of the weights "
@@ -23,6 +25,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--quick", action="store_true", help="short training and few runs: minutes instead of hours")
     parser.add_argument("--runs", type=positive, metavar="N", help="in each cell; default: 100, or 1 with --quick")
     parser.add_argument("-o", "--output", type=Path, default=Path("out/paper"), help="a folder; default: out/paper")
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -30,7 +33,7 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> Reply:
     report, done = args.output / "report.html", []
     args.output.mkdir(parents=True, exist_ok=True)
-    for experiment in _experiments(args.quick, args.runs or (1 if args.quick else 100)):
+    for experiment in _experiments(args.quick, args.runs or (1 if args.quick else 100), args.cluster):
         done.append(experiment)  # Each is saved at once, so that an interrupted run leaves what it had.
         write_csv(args.output / f"{experiment.name}.csv", experiment.runs)
         write_atomically(report, render(done, QUICK if args.quick else FULL).encode())
@@ -44,7 +47,7 @@ def run(args: argparse.Namespace) -> Reply:
     )
 
 
-def _experiments(quick: bool, runs: int) -> Iterator[Experiment]:
+def _experiments(quick: bool, runs: int, cluster: str | None) -> Iterator[Experiment]:
     try:
         from lyapnav.bench import paper_attacks, paper_learning
         from lyapnav.learning import training
@@ -59,7 +62,7 @@ def _experiments(quick: bool, runs: int) -> Iterator[Experiment]:
     yield paper_learning.policy(robot, 1 if quick else 3, recipe.policy_updates)
     yield paper_learning.lyapunov(robot, recipe)
     yield paper_learning.k_re(repelling)
-    yield paper_learning.maze(runs)
+    yield paper_learning.maze(runs, cluster)
     for target in grid.EPSILONS:
-        yield paper_attacks.attacks(target, (0.6, 1.0) if quick else grid.FREQUENCIES, runs)
-    yield paper_attacks.shields(runs)
+        yield paper_attacks.attacks(target, (0.6, 1.0) if quick else grid.FREQUENCIES, runs, cluster)
+    yield paper_attacks.shields(min(runs, COMPARED), cluster)

@@ -22,19 +22,19 @@ _PAPER = {
 }
 
 
-def run_cases(cases: list[grid.Case], runs: int, seed: int = 0) -> list[grid.Row]:
+def run_cases(cases: list[grid.Case], runs: int, seed: int = 0, cluster: str | None = None) -> list[grid.Row]:
     """One row a run. Every case meets the same seeds, so those without noise share their runs."""
     trials = [Trial(attack, defender, seed + run) for attack, defender in cases for run in range(runs)]
     needed = [trial if trial.attack.epsilon else replace(trial, attack=_CALM) for trial in trials]
     distinct = list(dict.fromkeys(needed))
-    rows = dict(zip(distinct, run_all(run_trial, distinct, "attacks"), strict=True))
+    rows = dict(zip(distinct, run_all(run_trial, distinct, "attacks", cluster), strict=True))
     return [rows[run] | asdict(trial.attack) for trial, run in zip(trials, needed, strict=True)]
 
 
-def attacks(target: str, frequencies: Sequence[float], runs: int) -> Experiment:
+def attacks(target: str, frequencies: Sequence[float], runs: int, cluster: str | None) -> Experiment:
     from lyapnav.learning.attacks.figures import draw
 
-    rows = run_cases(grid.paper_grid(Defender(), "pgd", [target], frequencies), runs)
+    rows = run_cases(grid.paper_grid(Defender(), "pgd", [target], frequencies), runs, cluster=cluster)
     cells = grid.cells(rows)
     table = grid.overview(cells)
     worst = "; ".join(f"{row['max_deviation_(cm)']} cm ({row['attack']})" for row in table)
@@ -43,8 +43,8 @@ def attacks(target: str, frequencies: Sequence[float], runs: int) -> Experiment:
     return Experiment(f"attack_{target}", *_PAPER[target], ours, rows, table, draw(cells))
 
 
-def shields(runs: int) -> Experiment:
-    rows = run_cases(grid.comparison(), runs)
+def shields(runs: int, cluster: str | None) -> Experiment:
+    rows = run_cases(grid.comparison(), runs, cluster=cluster)
     worst = (
         (name, max(row["max_deviation"] for row in rows if (row["shield"], row["guard"]) == contender))
         for name, contender in grid.CONTENDERS.items()

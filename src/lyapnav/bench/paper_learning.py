@@ -1,10 +1,12 @@
 """The paper's experiments on what is learned: the policy, V, k_re and the refined plan."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 from matplotlib.figure import Figure
 
+from lyapnav.bench.campaign import run_all
 from lyapnav.bench.paper_report import Experiment
 from lyapnav.bench.refinement import u_maze
 from lyapnav.learning import training
@@ -70,8 +72,12 @@ def k_re(recipe: repulsion.Recipe) -> Experiment:
     )
 
 
-def maze(runs: int) -> Experiment:
-    rows = [{"seed": seed, **u_maze(kind, seed)} for kind in REFINEMENTS for seed in range(runs)]
+def _maze_run(job: tuple[str, int]) -> dict[str, Any]:
+    return {"seed": job[1], **u_maze(*job)}
+
+
+def maze(runs: int, cluster: str | None) -> Experiment:
+    rows = run_all(_maze_run, [(kind, seed) for kind in REFINEMENTS for seed in range(runs)], "U-maze", cluster)
     table = []
     for kind in REFINEMENTS:
         own = [row for row in rows if row["refinement"] == kind]

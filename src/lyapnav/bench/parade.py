@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.bench.parade_home import SCHEDULES, entries, parade_home
 from lyapnav.routines.model import NO_STATE
 from lyapnav.sim.lockstep import Lockstep
@@ -66,6 +66,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=POLICIES)
     parser.add_argument("--runs", type=positive, default=100, help="departures under each schedule")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -76,7 +77,7 @@ def run(args: argparse.Namespace) -> Reply:
         for schedule in args.schedules
         for first in range(0, args.runs, GROUP)
     ]
-    groups = run_all(episode, jobs, "parade")
+    groups = run_all(episode, jobs, "parade", args.cluster)
     trips = [trip for group in groups for trip in group["trips"]]
     rows = [_row(trips, schedule, policy) for schedule in args.schedules for policy in args.policies]
     changes = [_change(group["news"]) for group in groups if group["schedule"] == "changed"]

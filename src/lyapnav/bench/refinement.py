@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
+from lyapnav.bench.crowd import TOWARDS, approach
 from lyapnav.roa.region import outline
 from lyapnav.sim.homes import drop_returns, outdated_trip
 from lyapnav.sim.lockstep import Lockstep
@@ -38,6 +39,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--robot", default="sweeper", help="for the homes; the U-maze is the sweeper's")
     parser.add_argument("--runs", type=positive, default=30, help="homes, each driven with every kind")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> Reply:
     seed = args.seed % 2**32
     # The 2 keeps these homes apart from training's, whose seeds end in 0 and 1.
     jobs = [Job(kind, args.robot, (seed, 2, i)) for i in range(args.runs) for kind in REFINEMENTS]
-    runs = run_all(home_trip, jobs, "refinement")
+    runs = run_all(home_trip, jobs, "refinement", args.cluster)
     homes, maze = summarise(runs), [u_maze(kind, seed) for kind in REFINEMENTS]
     text = f"Outdated homes (simulated localisation)\n{table(homes)}\n\nU-maze\n{table(maze)}"
     is_safe = not any(row["other_contacts"] for row in homes) and all(row["least_roa_gap"] > 0 for row in maze)
@@ -62,7 +64,9 @@ def home_trip(job: Job) -> dict[str, Any]:
     summary = lockstep.run().summary()
     without_cats = Simulator(replace(scenario, actors=(), start=simulator.pose))
     if summary["outcome"] == "contact" and not without_cats.contact:
+        cats = simulator.pose.inverse().apply(simulator.actor_positions)
         summary["outcome"] = "cat"
+        summary["at_fault"] = approach(simulator, *cats[np.hypot(*cats.T).argmin()].tolist()) > TOWARDS
     return {"refinement": job.refinement, "seed": job.seed, **summary}
 
 
@@ -81,6 +85,7 @@ def summarise(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
                 "runs": len(own[kind]),
                 "arrivals": outcomes["reached"],
                 "cat_contacts": outcomes["cat"],
+                "driving_at_it": sum(run.get("at_fault", False) for run in own[kind]),
                 "other_contacts": outcomes["contact"],
                 "paired": paired,
                 "time": float(times[kind].mean()) if paired else None,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.bench.courses import CourseSetter
 from lyapnav.planning.sweeping.job import Job
 from lyapnav.planning.sweeping.rounds import Rounds
@@ -41,13 +41,14 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--localisation", choices=("slam", "simulated"), default="slam")
     parser.add_argument("--plan-only", action="store_true", help="time the planning, and do not drive")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> Reply:
     trials = [Trial(path, args.robot, args.seed, args.localisation, args.plan_only) for path in args.maps]
-    rows = run_all(episode, trials, "sweeps")
+    rows = run_all(episode, trials, "sweeps", args.cluster)
     return Reply({"maps": rows}, table(rows), ok=all(row.get("outcome", "reached") == "reached" for row in rows))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lyapnav.bench.campaign import run_all
+from lyapnav.bench.campaign import add_cluster, run_all
 from lyapnav.bench.courses import CourseSetter
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.scenario import Scenario
@@ -39,6 +39,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--localisation", choices=("slam", "simulated"), default="slam")
     parser.add_argument("--no-guard", action="store_true", help="leave the driving to the shielded policy alone")
     parser.add_argument("--seed", type=int, default=0)
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> Reply:
         for path in args.maps
         for i in range(args.runs)
     ]
-    runs = run_all(episode, jobs, "trips")
+    runs = run_all(episode, jobs, "trips", args.cluster)
     rows = [_summarise(str(path), [run for run in runs if run["map"] == str(path)]) for path in args.maps]
     rows.append(_summarise("all", runs))
     return Reply({"maps": rows, "runs": runs}, table(rows), ok=not rows[-1]["contacts"])

@@ -6,6 +6,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+from lyapnav.bench.campaign import add_cluster
 from lyapnav.world.errors import InputError
 from lyapnav.world.files import write_atomically
 from lyapnav.world.reply import Reply, add_json, positive, table
@@ -24,6 +25,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of each cell's first run")
     parser.add_argument("--figure", type=Path, metavar="F.png", help="default: out/attack.png")
     parser.add_argument("--csv", type=Path, metavar="F.csv", help="write one row for each run")
+    add_cluster(parser)
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -80,7 +82,7 @@ def _measure(cases: list[Any], args: argparse.Namespace) -> list[dict[str, Any]]
     from lyapnav.bench.paper_report import write_csv
     from lyapnav.learning.attacks.grid import cells
 
-    runs = run_cases(cases, args.runs, args.seed)
+    runs = run_cases(cases, args.runs, args.seed, args.cluster)
     if args.csv:
         write_csv(args.csv, runs)
     return cells(runs)

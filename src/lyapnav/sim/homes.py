@@ -8,6 +8,7 @@ import numpy as np
 
 from lyapnav.planning.routing import NoRoute, Router
 from lyapnav.sim.scenario import Actor, Obstacle, Scenario
+from lyapnav.sim.simulator import Simulator
 from lyapnav.world.errors import InputError
 from lyapnav.world.geometry import Pose, arc_lengths
 from lyapnav.world.grid import FREE, OCCUPIED, Grid
@@ -41,7 +42,9 @@ def outdated_trip(robot: Robot, cats: int, rng: np.random.Generator) -> Scenario
             actors = tuple(_cat(world, at, route[[0, -1]], rng) for at in rng.choice(middle, cats))
             poses = Pose(start[0], start[1], rng.uniform(-math.pi, math.pi)), Pose(goal[0], goal[1], math.nan)
             timeout = 30 + 3 * float(arc_lengths(route)[-1]) / robot.drive.max_speed
-            return Scenario(robot, told, world, *poses, "goto", tuple(things), actors, "simulated", timeout)
+            scenario = Scenario(robot, told, world, *poses, "goto", tuple(things), actors, "simulated", timeout)
+            if not Simulator(scenario).contact:  # Turned, a robot with corners may not fit at its start.
+                return scenario
     raise InputError(f"{robot.name} fits through no generated home; choose a smaller robot")
 
 
