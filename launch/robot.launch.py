@@ -40,7 +40,7 @@ def build(args):
 def slam_toolbox(args):
     parameters = {
         "base_frame": args.base_frame,
-        "scan_topic": "scan",
+        "scan_topic": "scan_steady",  # It drops scans whose beam count differs from the first.
         "map_update_interval": 1.0,
         "minimum_travel_distance": 0.2,
         "minimum_travel_heading": 0.2,

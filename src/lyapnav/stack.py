@@ -55,6 +55,7 @@ TOPICS: dict[str, type] = {
     "swept": Grid,
     # Between our nodes.
     "localised": bool,  # the built-in SLAM's answer to each scan
+    "supervised": bool,  # the heartbeat of the supervisor, which exists only under ROS
     "lease": messages.Lease,
     "route": messages.Route,
     "progress": messages.Progress,
@@ -79,6 +80,7 @@ class Node:
     outputs: tuple[str, ...]
     period: float | None
     process: str
+    urgent: str | None = None  # an input that brings the next tick forward; in lockstep, ticks follow inputs anyway
 
 
 SLAM = Node(
@@ -147,17 +149,18 @@ CONTROLLER = Node(
     outputs=("command",),
     period=PERIOD,
     process="navigation",
+    urgent="chain",
 )
 MONITOR = Node(
     "monitor",
     lambda settings, _: Monitor(settings),
-    inputs=("odom", "scan", "estop", "teleop", "lease", "command"),
+    inputs=("odom", "scan", "estop", "teleop", "supervised", "lease", "command"),
     outputs=("cmd_vel", "verdict", "status"),
     period=PERIOD / 2,
     process="monitor",
 )
 MONITOR_ALONE = replace(
-    MONITOR, build=lambda settings, _: Gate(settings), inputs=MONITOR.inputs[:4], outputs=("cmd_vel", "status")
+    MONITOR, build=lambda settings, _: Gate(settings), inputs=MONITOR.inputs[:5], outputs=("cmd_vel", "status")
 )
 
 

@@ -16,6 +16,7 @@ from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 
 from lyapnav.ros import convert
+from lyapnav.ros.bringup import processes_of
 from lyapnav.ros.flatland import FlatPlant
 from lyapnav.ros.isolation import isolated
 from lyapnav.ros.rig import Rig, own_node, spin_until
@@ -177,10 +178,7 @@ class Site(Rig):
         return convert.to_pose_stamped(Pose(x, y, yaw), convert.to_header(0.0, frame))
 
     def children(self):
-        """The stack's process ids, by process name."""
-        pids = Path(f"/proc/{self.up.pid}/task/{self.up.pid}/children").read_text().split()
-        commands = {int(pid): Path(f"/proc/{pid}/cmdline").read_text().split("\0") for pid in pids}
-        return {(words[3] if words[2].endswith("host") else "supervisor"): pid for pid, words in commands.items()}
+        return processes_of(self.up.pid)
 
     def close(self):
         for client in self._clients.values():

@@ -15,11 +15,12 @@ from scipy.spatial.transform import Rotation
 
 from lyapnav.ros import codec, convert, decode, nav2
 from lyapnav.ros.bringup import Options
+from lyapnav.ros.steady_scan import resampled
 from lyapnav.ros.tree import Tree
 from lyapnav.world import messages
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
-from lyapnav.world.messages import SUBGOAL, Mode, Reason
+from lyapnav.world.messages import SUBGOAL, Mode, Reason, Scan
 
 JAZZY_HASHES = {
     "tf2_msgs/msg/TFMessage": "e369d0f05a23",
@@ -142,3 +143,15 @@ def test_results_and_goals_fit_the_fields_of_each_distribution():
     assert vars(nav2.explain(jazzy, failure)) == {"error_code": 208, "error_msg": "No way."}
     kilted_goal = SimpleNamespace(poses=SimpleNamespace(goals=["a", "b"]))
     assert nav2.poses_of(kilted_goal) == nav2.poses_of(SimpleNamespace(poses=["a", "b"])) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("beams", "first", "sense"), [(450, 0.0, 1), (457, 0.0, 1), (460, math.pi, -1)])
+def test_a_steady_scan_has_the_first_scans_beams_and_the_latest_ranges(beams, first, sense):
+    def scan(beams, first, sense):
+        angles = first + sense * np.linspace(0, math.tau, beams)
+        return convert.to_scan(Scan(1.0, 2 + np.sin(angles), first, angles[1] - first, 0.0, 9.0, Pose()), "lidar")
+
+    model = scan(455, 0.0, 1)
+    steady = resampled(scan(beams, first, sense), model)
+    assert (steady.angle_min, steady.angle_increment) == (model.angle_min, model.angle_increment)
+    assert list(steady.ranges) == pytest.approx(list(model.ranges), abs=0.008)

@@ -1,6 +1,9 @@
 """Nav2's interface, as a client sees it. The tests share one robot, and each drives on from where it stands."""
 
+import dataclasses
+import itertools
 import math
+import os
 
 import numpy as np
 import pytest
@@ -18,8 +21,10 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
-from lyapnav.ros import decode, qos
+from lyapnav.ros import convert, decode, qos
 from lyapnav.world.geometry import Pose, path_distance, wrap
+from lyapnav.world.grid import Grid
+from lyapnav.world.mapfile import load_map
 from lyapnav.world.paths import share
 
 SUCCEEDED, CANCELED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_CANCELED, GoalStatus.STATUS_ABORTED
@@ -46,7 +51,7 @@ def test_an_idle_stack_leaves_cmd_vel_to_the_monitor_and_silent(site):
     site.run_for(1.0)
     assert not commands
     assert {info.node_name for info in site.node.get_publishers_info_by_topic("/cmd_vel")} == {"monitor", "supervisor"}
-    assert site.bus.sees("planner", "refinement", "controller", "monitor")
+    assert site.bus.neighbours() >= {"planner", "refinement", "controller", "monitor"}
 
 
 def test_navigate_to_pose_arrives_with_its_yaw_and_gives_feedback(site):
@@ -180,11 +185,11 @@ def test_calls_that_we_do_not_offer_fail_promptly(site):
 
 def test_a_garbled_message_is_reported_and_harms_nothing(site):
     diagnostics = site.record(DiagnosticArray, "diagnostics")
-    publisher = site.node.create_publisher(String, "lyapnav/cancel", 1)
+    publisher = site.node.create_publisher(String, "lyapnav/verdict", 1)
 
     def reported():
         publisher.publish(String(data="{"))
-        return any("Ignoring lyapnav/cancel" in entry.message for array in diagnostics for entry in array.status)
+        return any("Ignoring lyapnav/verdict" in entry.message for array in diagnostics for entry in array.status)
 
     site.until(reported)
     assert site.outcome(site.go(site.at(*site.pose[:2]))).status == SUCCEEDED
@@ -221,3 +226,26 @@ def test_every_rviz_display_hears_its_topic(site):
     assert markers["reason"].text.startswith("Shield: ")
     for tool in config["Tools"]:
         assert "Topic" not in tool or tool["Topic"]["Value"] in ("goal_pose", "initialpose")
+
+
+def test_scan_steady_keeps_its_size_when_the_lidars_varies(site):
+    sizes = itertools.cycle([360, 355, 358])
+    site.plant.filters["scan"] = lambda scan: dataclasses.replace(scan, ranges=scan.ranges[: next(sizes)])
+    scans = site.record(LaserScan, "scan_steady")
+    site.until(lambda: len(scans) >= 6)
+    site.plant.filters.clear()
+    assert len({len(scan.ranges) for scan in scans}) == 1
+
+
+def test_updates_of_a_huge_map_on_one_shared_core_never_stop_the_robot(site, room):
+    cells = np.pad(load_map(room.with_name("map.yaml")).cells, ((0, 1940), (0, 1900)), constant_values=-1)
+    maps, cores = site.publisher(OccupancyGrid, "map", qos.latched()), os.sched_getaffinity(0)
+    for pid in site.children().values():
+        os.sched_setaffinity(pid, {max(cores)})
+    handle, before = site.cruise(), len(site.plant.commands)
+    for update in range(3):
+        cells[1000 + update] = 100
+        maps.publish(convert.to_grid(Grid(cells, 0.05, Pose()), convert.to_header(0.0, "map")))
+        site.run_for(0.5)
+    assert (0, 0) not in site.plant.commands[before:]
+    assert site.outcome(handle).status == GoalStatus.STATUS_SUCCEEDED

@@ -62,6 +62,7 @@ def stays_still(site, seconds):
     [
         ("monitor", "supervisor", "monitor has fallen silent"),
         ("navigation", "monitor", "has fallen silent"),
+        ("supervisor", "monitor", "supervisor has fallen silent"),
         ("slam", "planner", "map -> odom has stopped"),
     ],
 )

@@ -4,7 +4,7 @@ import argparse
 import math
 import os
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +27,8 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("scenario", nargs="?", default="home_patrol", help="driven from start to goal and back")
     parser.add_argument("--minutes", type=float, default=30.0, help="default: 30")
     parser.add_argument("--share", type=float, default=0.5, help="of one core, for all nodes together; default: 0.5")
+    parser.add_argument("--unthrottled", action="store_true", help="leave the stack all cores instead")
+    parser.add_argument("--no-slam", action="store_true", help="simulate localisation, as if another node did it")
     parser.add_argument("--seed", type=int, default=0)
     add_json(parser)
     parser.set_defaults(run=run)
@@ -49,19 +51,20 @@ def run(args: argparse.Namespace) -> Reply:
 
 
 def _measure(args: argparse.Namespace) -> tuple[dict[str, Any], list[dict[str, float]]]:
+    from lyapnav.ros.bringup import processes_of
     from lyapnav.ros.patrol import patrol
 
     path = find_scenario(args.scenario)
     scenario = load_scenario(path)
-    with patrol(path, abs(args.seed)) as run:
-        began, pids = time.monotonic(), {name: child.pid for name, child in run.processes.children.items()}
-        with closing(throttle.Throttle(list(pids.values()), args.share)) as hold:
-            run.wait_until_ready()
-            ready, stopped = time.monotonic() - began, hold.stopped
+    with patrol(path, abs(args.seed), not args.no_slam) as run:
+        began = time.monotonic()
+        run.wait_until_ready()
+        ready, pids = time.monotonic() - began, {"up": run.up.pid, **processes_of(run.up.pid)}
+        with nullcontext() if args.unthrottled else closing(throttle.Throttle([*pids.values()], args.share)) as hold:
             meter = Meter(pids, run.log, 60 * args.minutes / SAMPLES)
             run.drive([scenario.goal, scenario.start], 60 * args.minutes, meter.watch)
             figures = {"seconds_to_ready": ready, **_trips(run.log), **meter.figures()}
-            return {**figures, "throttled_seconds": hold.stopped - stopped}, meter.samples
+            return {**figures, "throttled_seconds": hold.stopped if hold else 0.0}, meter.samples
 
 
 def _trips(log: "Log") -> dict[str, Any]:

@@ -7,7 +7,8 @@ from lyapnav.cli import graph
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply
 
-APART = {"lyapnav/cmd_vel": "lyapnav/alone/cmd_vel"}  # from a whole stack's, which may be the source
+# Apart from those of a whole stack, which may be the source.
+APART = {f"lyapnav/{topic}": f"lyapnav/alone/{topic}" for topic in ("cmd_vel", "supervised")}
 
 
 def add_parser(commands: Any) -> None:

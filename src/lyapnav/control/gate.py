@@ -12,6 +12,7 @@ from lyapnav.world.messages import Outbox, Reason, Status, Velocity
 from lyapnav.world.settings import Settings
 
 TELEOP_TIMEOUT = 0.3  # s for which a teleoperation command stands
+SUPERVISOR_TIMEOUT = 0.3  # s
 HANDBACK = 1.0  # s after the last one at which a goal may drive again
 ZEROS = 10  # times that a stop is sent; then cmd_vel falls silent
 INERT = 1.5  # s for which the base may ignore commands before that is reported
@@ -33,6 +34,7 @@ SENTENCES = {
     Reason.LEASE_EXPIRED: "Standing still because the planner has fallen silent.",
     Reason.EMERGENCY_STOP: "Standing still because the emergency stop is on; release it to carry on.",
     Reason.STALE_CHAIN: "Standing still because refinement has fallen silent.",
+    Reason.STALE_SUPERVISOR: "Standing still because the supervisor has fallen silent.",
 }
 
 
@@ -54,6 +56,7 @@ class Gate:
         self._starved = Lag()  # of this node's own turns
         self._teleop = STOP
         self._steered = self._woken = self._decided = self._told = self._obeyed = -math.inf
+        self._supervised = math.inf  # when the supervisor was last heard, if there is one
         self._zeros_owed = 0
         self._status: Status | None = None
 
@@ -69,6 +72,10 @@ class Gate:
     def on_estop(self, is_on: bool, now: float) -> Outbox | None:
         self._estop = is_on
         return self.tick(now)
+
+    def on_supervised(self, _: bool, now: float) -> None:
+        self._wake(now)
+        self._supervised = now
 
     def on_teleop(self, velocity: Velocity, now: float) -> Outbox | None:
         self._wake(now)
@@ -104,6 +111,8 @@ class Gate:
             return plainly(Reason.EMERGENCY_STOP)
         if fault := self._senses.fault(now):
             return fault
+        if now - self._supervised >= SUPERVISOR_TIMEOUT:
+            return plainly(Reason.STALE_SUPERVISOR)
         if not self._is_teleoperated(now):
             return self._source_fault(now)
         if now - self._steered >= TELEOP_TIMEOUT:

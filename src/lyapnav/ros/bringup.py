@@ -99,6 +99,13 @@ def interruptible() -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def processes_of(pid: int) -> dict[str, int]:
+    """The ids of the stack's processes by their names, given that of `lyapnav up`. Linux only."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    commands = {int(child): Path(f"/proc/{child}/cmdline").read_text().split("\0") for child in children}
+    return {(words[3] if words[2].endswith("host") else "supervisor"): child for child, words in commands.items()}
+
+
 class Processes:
     """The running stack. Its processes end when this one does, however that happens."""
 

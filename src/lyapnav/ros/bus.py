@@ -1,6 +1,9 @@
 """The wiring's topics, as one process sees them."""
 
-from collections import defaultdict
+import threading
+from collections import defaultdict, deque
+from collections.abc import Collection
+from functools import partial
 
 from rclpy.node import Node
 
@@ -9,21 +12,41 @@ from lyapnav.ros.wires import COPIES, wire
 
 
 class Bus(Link):
-    """Each topic is subscribed to and decoded once, by the first node that wants it."""
+    """Each topic is subscribed to and decoded once, by the first node that wants it.
 
-    def __init__(self, node: Node) -> None:
+    The `local` ones, which no other process writes, are handed over directly, and published only for onlookers.
+    """
+
+    def __init__(self, node: Node, local: Collection[str] = (), turn: "threading.RLock | None" = None) -> None:
         super().__init__(node)
+        self._local, self._turn = local, turn or threading.RLock()
         self._listeners: dict[str, list[Sink]] = defaultdict(list)
+        self._queue: deque[tuple[str, object]] = deque()
 
     def listen(self, node: Node, topic: str, listener: Sink) -> None:
         listeners = self._listeners[topic]
-        if not listeners:
+        if not listeners and topic not in self._local:
             wire(topic).listen(self, node, _to_all(listeners))
         listeners.append(listener)
 
     def writer(self, node: Node, topic: str) -> Sink:
-        sink = wire(topic).writer(self, node)
-        return _to_all([COPIES[topic](self, node), sink]) if topic in COPIES else sink
+        sinks = [
+            *([partial(self._hand_over, topic)] if topic in self._local else []),
+            *([COPIES[topic](self, node)] if topic in COPIES else []),
+            wire(topic).writer(self, node),
+        ]
+        return _to_all(sinks) if len(sinks) > 1 else sinks[0]
+
+    def _hand_over(self, topic: str, message: object) -> None:
+        """What a listener writes in answer waits until all have heard this."""
+        with self._turn:
+            self._queue.append((topic, message))
+            is_outermost = len(self._queue) == 1
+            while is_outermost and self._queue:
+                topic, message = self._queue[0]
+                for listener in self._listeners[topic]:
+                    listener(message)
+                self._queue.popleft()
 
 
 def _to_all(sinks: list[Sink]) -> Sink:

@@ -6,12 +6,11 @@ Standard types keep the package pure Python, and `ros2 topic echo` shows the sca
 import base64
 import dataclasses
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
-
-_hints = cache(get_type_hints)
 
 
 def encode(message: Any) -> str:
@@ -21,7 +20,7 @@ def encode(message: Any) -> str:
 def decode(text: str, kind: type) -> Any:
     """Raises ValueError if `text` is not an encoded `kind`."""
     try:
-        return _typed(json.loads(text), kind)
+        return _reader(kind)(json.loads(text))
     except (KeyError, TypeError, AttributeError, OverflowError) as error:
         raise ValueError(f"not a {kind.__name__}: {error!r}") from error
 
@@ -41,16 +40,23 @@ def _dtype(layout: Any) -> np.dtype:
     return np.dtype(layout if isinstance(layout, str) else [tuple(field) for field in layout], align=True)
 
 
-def _typed(value: Any, kind: Any) -> Any:
-    if kind is np.ndarray:  # Writable and aligned, as the kernels were compiled for.
-        data = bytearray(base64.b64decode(value["data"]))
-        return np.frombuffer(data, _dtype(value["dtype"])).reshape(value["shape"])
+@cache
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    """What turns parsed JSON into a `kind`."""
+    if kind is np.ndarray:
+        return _array
     if get_origin(kind) is tuple:
-        return tuple(_typed(item, get_args(kind)[0]) for item in value)
+        return lambda value: tuple(map(_reader(get_args(kind)[0]), value))
     if type(None) in get_args(kind):
-        return None if value is None else _typed(value, get_args(kind)[0])
+        return lambda value: None if value is None else _reader(get_args(kind)[0])(value)
+    if not (issubclass(kind, tuple) or dataclasses.is_dataclass(kind)):
+        return kind
+    fields = {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
     if issubclass(kind, tuple):
-        return kind(*(_typed(item, hint) for item, hint in zip(value, _hints(kind).values(), strict=True)))
-    if hasattr(kind, "__dataclass_fields__"):
-        return kind(**{name: _typed(value[name], hint) for name, hint in _hints(kind).items()})
-    return kind(value)
+        return lambda value: kind(*(read(item) for item, read in zip(value, fields.values(), strict=True)))
+    return lambda value: kind(**{name: read(value[name]) for name, read in fields.items()})
+
+
+def _array(value: dict[str, Any]) -> np.ndarray:
+    """Writable and aligned, as the kernels were compiled for."""
+    return np.frombuffer(bytearray(base64.b64decode(value["data"])), _dtype(value["dtype"])).reshape(value["shape"])

@@ -54,6 +54,7 @@ class FlatPlant:
             edges.append(convert.to_transform(odometry.pose, odometry.stamp, "odom", "base_link"))
         if correction := sensed.get("correction"):
             edges.append(convert.to_transform(correction.pose, correction.stamp, "map", "odom"))
-        self._tf.publish(TFMessage(transforms=edges))
+        if edges:
+            self._tf.publish(TFMessage(transforms=edges))
         if scan := sensed.get("scan"):
             self._scan.publish(convert.to_scan(scan, "lidar"))

@@ -4,8 +4,10 @@ import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.executors import Executor
 from rclpy.node import Node
 from rclpy.task import Future
 
@@ -72,3 +74,4 @@ class Goals:
     def _on_result(self, result: Result) -> None:
         if result.goal_id in self._trips:
             self._trips.pop(result.goal_id).result.set_result(result)
+            cast(Executor, self._node.executor).wake()  # Whoever awaits it does so in the executor's thread.

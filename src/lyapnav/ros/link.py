@@ -47,10 +47,10 @@ class Link:
     def now(self) -> float:
         return self.node.get_clock().now().nanoseconds / 1e9
 
-    def sees(self, *names: str) -> bool:
-        """Whether all these nodes are on the graph, in our namespace."""
-        graph = self.node.get_node_names_and_namespaces()
-        return all((name, self.node.get_namespace()) in graph for name in names)
+    def neighbours(self) -> set[str]:
+        """The nodes on the graph, in our namespace."""
+        ours = self.node.get_namespace()
+        return {name for name, namespace in self.node.get_node_names_and_namespaces() if namespace == ours}
 
     def is_catching_up(self) -> bool:
         """Whether the process has only just thawed, so that it may not yet know all that it was told."""
@@ -61,7 +61,7 @@ class Link:
         return now < self._caught_up
 
     def once_published(self, topic: str, subscribe: Callable[[], object]) -> None:
-        """For topics that few robots have: every subscription slows the executor, even a silent one."""
+        """For topics that few robots have: every subscription slows each wait, even a silent one."""
 
         def look() -> None:
             if self.node.count_publishers(resolved):

@@ -41,7 +41,7 @@ class Navigator:
         self._executor = cast(Executor, node.executor)
         self._speed = min(settings.max_speed, settings.robot.drive.max_speed)
         self._awaited = [supervisor.NAME, *(declaration.name for declaration in stack.nodes(settings))]
-        self._incomplete_at = time.monotonic()
+        self._incomplete_at, self._quiet = time.monotonic(), LISTEN_FIRST * settings.slam
         self._goals = Goals(bus, node, settings.charger)
         self._servers: list[ActionServer] = []
         node.create_subscription(PoseStamped, "goal_pose", self._on_goal_pose, qos.RELIABLE)
@@ -52,9 +52,9 @@ class Navigator:
         return bool(self._servers)
 
     def _open_when_ready(self) -> None:
-        if not self._bus.sees(*self._awaited):
+        if not self._bus.neighbours().issuperset(self._awaited):
             self._incomplete_at = time.monotonic()
-        elif time.monotonic() - self._incomplete_at >= LISTEN_FIRST:
+        elif time.monotonic() - self._incomplete_at >= self._quiet:
             self._bus.chores.remove(self._open_when_ready)
             self._servers = [
                 ActionServer(self._node, kind, name, execute, cancel_callback=self._on_cancel)

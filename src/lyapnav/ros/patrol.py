@@ -2,6 +2,8 @@
 
 import dataclasses
 import itertools
+import subprocess
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,9 +16,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav2_msgs.action import NavigateToPose
 from rclpy.action import ActionClient
 from rclpy.node import Node
+from std_msgs.msg import String
 
-from lyapnav.ros import convert, qos
-from lyapnav.ros.bringup import Options, Processes, interruptible
+from lyapnav.ros import codec, convert, qos
+from lyapnav.ros.bringup import Options, interruptible
 from lyapnav.ros.bus import Bus
 from lyapnav.ros.flatland import FlatPlant
 from lyapnav.ros.isolation import isolated
@@ -42,10 +45,13 @@ class WallPlant(FlatPlant):
         self.scans: deque[float] = deque(maxlen=50)  # when each was published
 
     def _publish(self, sensed: Outbox) -> None:
-        if "scan" in sensed:
-            self.scans.append(time.time())
         stamp = self.epoch + self.simulator.time
-        super()._publish({topic: dataclasses.replace(message, stamp=stamp) for topic, message in sensed.items()})
+        stamped = {topic: dataclasses.replace(message, stamp=stamp) for topic, message in sensed.items()}
+        scan = stamped.pop("scan", None)
+        super()._publish(stamped)
+        if scan:
+            self.scans.append(time.time())
+            super()._publish({"scan": scan})
 
 
 @dataclasses.dataclass
@@ -60,16 +66,17 @@ class Log:
 
 
 class Patrol:
-    def __init__(self, node: Node, plant: WallPlant, processes: Processes) -> None:
-        self._node, self._plant, self.processes = node, plant, processes
+    def __init__(self, node: Node, plant: WallPlant, up: "subprocess.Popen[bytes]") -> None:
+        self._node, self._plant, self.up = node, plant, up
         self._client = ActionClient(node, NavigateToPose, "navigate_to_pose")
         self._reasons: dict[str, str] = {}  # by node
         self._chains: deque[tuple[int, float, float]] = deque(maxlen=50)  # goal, when scanned, and when made
+        self._verdicts: deque[tuple[int, float, float]] = deque(maxlen=50)  # goal, when commanded, and when sent
         self._is_localised = self._is_ready = False
         self.log = Log()
         bus = Bus(node)
         bus.listen(node, "chain", self._on_chain)
-        bus.listen(node, "verdict", self._on_verdict)
+        node.create_subscription(String, "lyapnav/verdict", self._on_verdict, qos.RELIABLE)
         bus.listen(node, "correction", lambda _: setattr(self, "_is_localised", True))
         node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, qos.RELIABLE)
 
@@ -113,21 +120,23 @@ class Patrol:
             log.lateness = max(log.lateness, time.time() - due)
             truth = plant.step()
             log.distance, log.contact = log.distance + abs(truth.state[3]) * PERIOD, truth.contact
-            if failure := self.processes.failure():
-                raise RuntimeError(failure)
+            if self.up.poll() is not None:
+                raise RuntimeError("The stack has ended.")
             watch()
         return bool(done())
 
     def _on_chain(self, chain: Chain) -> None:
         if scans := [sent for sent in self._plant.scans if sent <= chain.stamp]:
-            self._chains.append((chain.goal_id, scans[-1], time.time()))
+            self._chains.append((chain.goal_id, scans[-1], chain.stamp))
 
-    def _on_verdict(self, verdict: Verdict) -> None:
-        """The monitor sends it just after cmd_vel, with the time at which the controller made the command."""
-        while self._chains and self._chains[0][2] <= verdict.stamp:
-            goal_id, scanned, _ = self._chains.popleft()
-            if goal_id == verdict.goal_id:
-                self.log.latencies.append(time.time() - scanned)
+    def _on_verdict(self, message: String, info: Any) -> None:
+        """The monitor sends it just after cmd_vel, stamped with the time at which the controller made the command."""
+        verdict = codec.decode(message.data, Verdict)
+        self._verdicts.append((verdict.goal_id, verdict.stamp, info["source_timestamp"] / 1e9))
+        while self._chains and self._chains[0][2] < verdict.stamp - 2 * PERIOD:
+            goal_id, scanned, refined = self._chains.popleft()
+            answers = (sent for goal, made, sent in self._verdicts if goal == goal_id and made >= refined)
+            self.log.latencies += [sent - scanned for sent in itertools.islice(answers, 1)]
 
     def _on_diagnostics(self, array: Any) -> None:
         for entry in array.status:
@@ -139,14 +148,26 @@ class Patrol:
 
 
 @contextmanager
-def patrol(scenario_path: Path, seed: int) -> Iterator[Patrol]:
-    """The scenario's robot and a stack that has just been started, on a domain of their own."""
-    scenario = load_scenario(scenario_path)
+def patrol(scenario_path: Path, seed: int, slam: bool) -> Iterator[Patrol]:
+    """The scenario's robot, and `lyapnav up` just started, on a domain of their own."""
+    scenario = dataclasses.replace(load_scenario(scenario_path), localisation="slam" if slam else "simulated")
+    told = Options.of(scenario, scenario_path)
+    command = [
+        sys.executable,
+        "-m",
+        "lyapnav",
+        "up",
+        "--robot",
+        told.robot,
+        "--start",
+        *map("{:f}".format, scenario.start),
+    ]
+    command += [*(["--map", told.map] if told.map else []), *["--no-slam"] * (not slam)]
     with ExitStack() as cleanup:
         cleanup.enter_context(interruptible())
         cleanup.enter_context(isolated())
         node = cleanup.enter_context(own_node("simulator"))
         plant = WallPlant(node, scenario, seed)
-        processes = Processes(Options.of(scenario, scenario_path), ["--log-level", "error"])
-        cleanup.enter_context(closing(processes))
-        yield cleanup.enter_context(closing(Patrol(node, plant, processes)))
+        up = cleanup.enter_context(subprocess.Popen([*command, "--ros-args", "--log-level", "error"], stdout=2))
+        cleanup.callback(up.terminate)
+        yield cleanup.enter_context(closing(Patrol(node, plant, up)))

@@ -1,7 +1,6 @@
 """What Nav2's clients expect of Nav2's other nodes. They wait for ever for a missing server, so each gets an answer."""
 
 import contextlib
-import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +11,6 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from rclpy.action import ActionServer, GoalResponse
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
@@ -50,10 +48,7 @@ REFUSED_SERVICES = {
 
 
 class StandIns:
-    """Each stands in only while the real node is absent.
-
-    They have a thread of their own, which mostly sleeps: rclpy's cost per message grows with all that it waits for.
-    """
+    """Each stands in only while the real node is absent."""
 
     def __init__(self, bus: Bus, node: Node, navigator: Navigator) -> None:
         self._bus, self._node, self._navigator = bus, node, navigator
@@ -64,33 +59,19 @@ class StandIns:
         node.create_service(Trigger, "lifecycle_manager_navigation/is_active", self._is_active)
         for costmap in ("global_costmap", "local_costmap"):
             node.create_service(nav2_msgs.srv.ClearEntireCostmap, f"{costmap}/clear_entirely_{costmap}", self._clear)
-        node.create_timer(0.5, self._review)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
-        self._running = True
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
-        bus.farewells.append(self._stop)
-
-    def _spin(self) -> None:
-        while self._running:
-            self._executor.spin_once()
-
-    def _stop(self) -> None:
-        self._running = False
-        self._executor.wake()
-        self._thread.join()
+        bus.chores.append(self._review)
 
     def _review(self) -> None:
         if not self._navigator.active:  # By then the graph is known.
             return
+        neighbours = self._bus.neighbours()
         for name in {"amcl", *REFUSED_ACTIONS, *REFUSED_SERVICES}:
-            present = self._bus.sees(name)
+            present = name in neighbours
             if present and name in self._undo:
                 self._undo.pop(name).close()
             elif not present and name not in self._undo:
                 self._undo[name] = self._stand_in(name)
-        if "amcl" in self._undo:
+        if "amcl" in self._undo and self._pose.get_subscription_count():
             self._publish_pose()
 
     def _stand_in(self, absent: str) -> contextlib.ExitStack:

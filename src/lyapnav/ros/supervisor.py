@@ -10,15 +10,17 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 from lyapnav.ros import qos
 from lyapnav.ros.base import Base
 from lyapnav.ros.diagnostics import Diagnostics
 from lyapnav.ros.lifetime import end_with_parent, repeat_until_stopped
+from lyapnav.ros.pump import Pump
 
 NAME = "supervisor"
 TIMEOUT = 0.25  # s of silence from a monitor that left the robot moving
+HEARTBEAT, HEARTBEAT_PERIOD = "lyapnav/supervised", 0.1  # s; without it the monitor stops the robot in turn
 MATCH_PERIOD = 0.5  # s of wall time
 SILENT = "Stopping the robot because the monitor has fallen silent."
 
@@ -34,6 +36,8 @@ class Supervisor:
         self._timer = node.create_timer(TIMEOUT / 2, self._strike)
         self._timer.cancel()
         node.create_subscription(String, "lyapnav/cmd_vel", self._on_command, qos.NEWEST)
+        heartbeat = node.create_publisher(Empty, HEARTBEAT, qos.sensor(1))
+        node.create_timer(HEARTBEAT_PERIOD, lambda: heartbeat.publish(Empty()))
         node.create_timer(MATCH_PERIOD, self._base.match, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def farewell(self) -> None:
@@ -67,10 +71,9 @@ def _is_stop(text: str) -> bool:
 def main() -> None:
     end_with_parent()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(NAME, start_parameter_services=False)
-    executor = rclpy.get_global_executor()
-    executor.add_node(node)
-    repeat_until_stopped(executor.spin_once, [Supervisor(node).farewell, rclpy.try_shutdown])
+    pump = Pump()
+    supervisor = Supervisor(pump.add(Node(NAME, start_parameter_services=False)))
+    repeat_until_stopped(pump.spin_once, [supervisor.farewell, pump.close, rclpy.try_shutdown])
 
 
 if __name__ == "__main__":

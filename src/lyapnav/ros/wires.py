@@ -11,12 +11,12 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PolygonStamped, PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import BatteryState, LaserScan
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 from lyapnav import stack
-from lyapnav.ros import codec, convert, decode, inputs, qos, sweep
+from lyapnav.ros import codec, convert, decode, inputs, qos, supervisor, sweep
 from lyapnav.ros.base import Base
 from lyapnav.ros.correction import CorrectionWire
 from lyapnav.ros.create3 import Bumps
@@ -51,7 +51,13 @@ class Topic:
         if (write := self.write) is None:
             raise TypeError(f"{self.name} is an input only; give its row a way to write")
         publisher = node.create_publisher(self.type, self.name, self.qos)
-        return lambda message: publisher.publish(write(message, link))
+        is_latched = self.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+
+        def send(message: Any) -> None:
+            if is_latched or publisher.get_subscription_count():
+                publisher.publish(write(message, link))
+
+        return send
 
 
 def _map(message: OccupancyGrid, link: Link) -> Grid:
@@ -105,6 +111,7 @@ STANDARD: dict[str, Wire] = {
     "pause": inputs.Switch("pause"),
     "teleop": inputs.Teleop(),
     "bump": Bumps(),
+    "supervised": Topic(supervisor.HEARTBEAT, Empty, qos.sensor(1), lambda *_: True),
     "keepout": inputs.KEEPOUT_MASK,
     "speed_mask": inputs.SPEED_MASK,
     "battery": Topic("battery_state", BatteryState, qos.sensor(1), sweep.from_battery),

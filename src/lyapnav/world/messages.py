@@ -76,6 +76,7 @@ class Reason(IntEnum):
     LEASE_EXPIRED = 33
     EMERGENCY_STOP = 34
     STALE_CHAIN = 35
+    STALE_SUPERVISOR = 36
 
 
 class Mode(IntEnum):
