@@ -50,6 +50,15 @@ def test_averaging_over_the_history_takes_noise_out_of_the_inputs():
     assert settled < 0.6 * measured
 
 
+def test_beside_a_noisy_wall_the_model_beats_the_formula_on_one_scan(model):
+    inputs, _ = encode(beside_a_noisy_wall(np.random.default_rng(0)), HALF_WIDTH, COMFORT)
+    squeeze = 1 - (0.25 - HALF_WIDTH) / COMFORT
+    by_model, by_formula = np.abs(
+        [model.predict(inputs), inputs.guesses[:, 0]] - np.float32(squeeze + 2 * squeeze**3) / 3
+    )
+    assert by_model.mean() < by_formula.mean(), (by_model.mean(), by_formula.mean())
+
+
 def test_a_mirrored_scene_repels_the_other_way(model):
     moment = beside_a_noisy_wall(np.random.default_rng(1))
     mirrored = moment._replace(points=moment.points * [1, -1], scans=[scan * [1, -1] for scan in moment.scans])

@@ -26,7 +26,7 @@ class Recipe:
 def train(recipe: Recipe) -> Model:
     began, robots = time.process_time(), [load_robot(name) for name in presets()]
     count = recipe.trajectories - recipe.held_out
-    examples = trajectories(robots, count, np.random.default_rng([recipe.seed, 0]))
+    examples = trajectories(robots, count, np.random.default_rng([recipe.seed, 0]), jostle=True)
     inputs, labels = tabulate(tqdm(examples, "trajectories", count))
     model = fit(inputs, labels, recipe.steps, recipe.seed)
     held_out = list(trajectories(robots, recipe.held_out, np.random.default_rng([recipe.seed, 1])))
@@ -56,18 +56,19 @@ def errors(model: Model, examples: list[Example], constant: float) -> list[dict[
         "learned_on_one_scan": model.predict(tabulate(map(_without_history, examples))[0]),
         "learned": model.predict(inputs),
     }
-    in_reach, by_cat, in_sight = np.concatenate([(e.in_reach, e.by_cat, e.in_sight) for e in examples], axis=1)
+    in_reach, by_cat = np.concatenate([(e.in_reach, e.by_cat) for e in examples], axis=1)
+    everyone = np.ones(len(labels), bool)
     kinds = {
-        "all": np.ones(len(labels), bool),
-        "within reach of an obstacle": in_reach,
-        "within reach of a cat": by_cat,
-        "no cat, out of sight": ~by_cat & ~in_sight,
-        "no cat, in sight": ~by_cat & in_sight,
+        "all": (everyone, labels),
+        "within reach of an obstacle": (in_reach, labels),
+        "within reach of a cat": (by_cat, labels),
+        "out of reach of cats": (~by_cat, labels),
+        "all, if hidden things counted": (everyone, np.concatenate([e.all_knowing for e in examples])),
     }
     return [
         {"subgoals": kind, "count": int(chosen.sum())}
-        | {name: round(float(np.abs(k - labels)[chosen].mean()), 4) for name, k in predictions.items()}
-        for kind, chosen in kinds.items()
+        | {name: round(float(np.abs(k - truth)[chosen].mean()), 4) for name, k in predictions.items()}
+        for kind, (chosen, truth) in kinds.items()
         if chosen.any()
     ]
 
