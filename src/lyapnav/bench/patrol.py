@@ -17,7 +17,7 @@ from lyapnav.world.reply import Reply, add_json, table
 if TYPE_CHECKING:
     from lyapnav.ros.patrol import Log
 
-SAMPLES = 30
+PERIOD = 60.0  # s between samples, each of which holds up the processes for some milliseconds
 SETTLED = 300.0  # s after which memory must be flat
 FLAT = 0.02  # of the stack's memory, by which it may grow from then on
 
@@ -61,7 +61,7 @@ def _measure(args: argparse.Namespace) -> tuple[dict[str, Any], list[dict[str, f
         run.wait_until_ready()
         ready, pids = time.monotonic() - began, {"up": run.up.pid, **processes_of(run.up.pid)}
         with nullcontext() if args.unthrottled else closing(throttle.Throttle([*pids.values()], args.share)) as hold:
-            meter = Meter(pids, run.log, 60 * args.minutes / SAMPLES)
+            meter = Meter(pids, run.log, PERIOD)
             run.drive([scenario.goal, scenario.start], 60 * args.minutes, meter.watch)
             figures = {"seconds_to_ready": ready, **_trips(run.log), **meter.figures()}
             return {**figures, "throttled_seconds": hold.stopped if hold else 0.0}, meter.samples
