@@ -16,7 +16,7 @@ from lyapnav.ros.isolation import Isolation, isolated
 
 
 def test_a_run_over_ros_arrives(room, tmp_path):
-    command = ["sim", room, "--backend", "ros", "--json", "--trace", tmp_path / "trace.csv"]
+    command = ["sim", room, "--backend", "ros", "--refinement", "learned", "--json", "--trace", tmp_path / "trace.csv"]
     run = subprocess.run([sys.executable, "-m", "lyapnav", *command], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr + run.stdout
     summary, trace = json.loads(run.stdout), np.loadtxt(tmp_path / "trace.csv", delimiter=",", skiprows=1)

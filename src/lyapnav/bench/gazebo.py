@@ -77,7 +77,7 @@ def _episode(scenario: Path, seed: int) -> tuple[Recording, float]:
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         os.environ.pop(name, None)
     steps: list[float] = []
-    recording = simulation.run(scenario, seed, "gazebo", "astar", lambda _: steps.append(time.monotonic()), PACE)
+    recording = simulation.run(scenario, seed, "gazebo", lambda _: steps.append(time.monotonic()), PACE)
     if len(steps) < 2:
         return recording, 0.0
     return recording, (recording.trace[-1][0] - recording.trace[1][0]) / (steps[-1] - steps[0])

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lyapnav.cli.graph import add_methods
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json
 
@@ -21,7 +22,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("sim", help="run a scenario in simulation")
     parser.add_argument("scenario", help="a scenario file, or home, home_unmapped, home_sweep, u_maze or cat_parade")
     parser.add_argument("--backend", choices=("builtin", "ros", "gazebo"), default="builtin", help="default: builtin")
-    parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
+    add_methods(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="of the sensors' noise and drift")
     parser.add_argument("--weights", type=Path, metavar="F.safetensors", help="instead of the robot's usual ones")
     parser.add_argument("--trace", type=Path, metavar="F.csv", help="write the true state at every step")
@@ -60,7 +61,9 @@ def _simulate(
         from lyapnav.sim.lockstep import Lockstep
         from lyapnav.sim.simulator import Simulator
 
-        settings = dataclasses.replace(scenario.settings(), planner=args.planner, weights=args.weights)
+        settings = dataclasses.replace(
+            scenario.settings(), planner=args.planner, refinement=args.refinement, weights=args.weights
+        )
         return Lockstep(Simulator(scenario, args.seed), settings).run(watch)
     if args.weights:
         from lyapnav.roa.weights import own_path
@@ -75,7 +78,7 @@ def _simulate(
     require_ros()
     from lyapnav.ros import simulation
 
-    return simulation.run(path, args.seed, args.backend, args.planner, watch)
+    return simulation.run(path, args.seed, args.backend, watch, planner=args.planner, refinement=args.refinement)
 
 
 def check_outputs(files: list[Path], *inputs: Path | None) -> None:

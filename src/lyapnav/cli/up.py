@@ -21,7 +21,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--charger", type=float, nargs=3, metavar=("X", "Y", "YAW"), help="in front of it, facing it")
     parser.add_argument("--keepout", metavar="MASK.yaml", help="a keep-out mask in Nav2's format")
     parser.add_argument("--speed-mask", metavar="MASK.yaml", help="likewise; the darker, the slower")
-    parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
+    graph.add_methods(parser)
     parser.add_argument("--no-slam", action="store_true", help="another node publishes map -> odom")
     graph.add_graph(parser)
     parser.set_defaults(run=run)
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> Reply:
     start, charger = _pose("--start", args.start), _pose("--charger", args.charger)
     options = Options(args.robot, args.map, not args.no_slam, start, args.planner, args.max_speed, charger)
     options = replace(options, sweep_file=str(_sweep_file(args)), keepout=args.keepout, speed_mask=args.speed_mask)
-    return graph.serve(options, graph.ros_args(args))
+    return graph.serve(replace(options, refinement=args.refinement), graph.ros_args(args))
 
 
 def _pose(flag: str, numbers: list[float] | None) -> Pose | None:

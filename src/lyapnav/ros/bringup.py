@@ -41,6 +41,7 @@ class Options:
     keepout: str | None = None
     speed_mask: str | None = None
     monitor_only: bool = False
+    refinement: str = Settings.refinement
 
     @classmethod
     def of(cls, scenario: Scenario, path: Path) -> "Options":
@@ -52,7 +53,7 @@ class Options:
     def settings(self) -> Settings:
         grid = None if self.map is None else load_map(Path(self.map).expanduser())
         settings = Settings(load_robot(self.robot), grid, self.slam, self.start, self.planner, self.max_speed)
-        settings = replace(settings, monitor_only=self.monitor_only)
+        settings = replace(settings, monitor_only=self.monitor_only, refinement=self.refinement)
         return replace(settings, charger=self.charger, sweep_file=Path(self.sweep_file) if self.sweep_file else None)
 
     def masks(self) -> dict[str, Grid]:

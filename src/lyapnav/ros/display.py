@@ -50,7 +50,7 @@ class Display:
 
     def _on_route(self, route: Route) -> None:
         header = convert.to_header(self._bus.now(), self._bus.frames.map)
-        self._plan.publish(convert.to_path(positions(route.subgoals), header))
+        self._plan.publish(convert.to_path(_corners(positions(route.subgoals)), header))
 
     def _on_sweep(self, report: SweepReport) -> None:
         self._sweep = f"\n{report.share:.0%} swept. {report.text}" if report.sweepable else ""
@@ -80,6 +80,12 @@ class Display:
         if status is None:
             return colour, f"Shield: {state}"
         return {3: RED, 2: AMBER}.get(_urgency(status), colour), f"Shield: {state}\n{status.text}"
+
+
+def _corners(path: np.ndarray) -> np.ndarray:
+    """The same line without the points on its straight stretches; a message for each would hold up the robot."""
+    bends = np.abs(np.diff(path, 2, axis=0)).max(axis=1, initial=0) > 1e-6
+    return path[np.concatenate([[True], bends, [True]])[: len(path)]]
 
 
 def _urgency(status: Status) -> int:

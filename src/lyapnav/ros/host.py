@@ -13,7 +13,7 @@ from lyapnav.world.errors import InputError
 def main(name: str, options: str, *_ros_args: str) -> int:
     end_with_parent()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # rclpy's handlers leave no time for a last zero.
-    # Fast DDS finds a peer that started with it at once, but a later one only after 3 s. So join before the slow imports.
+    # Fast DDS finds peers that start together at once, but others only after 3 s. So join before the slow imports.
     hidden = Node(f"_starting_{name}", start_parameter_services=False)
     from lyapnav.ros.process import Process
 

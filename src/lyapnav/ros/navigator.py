@@ -39,6 +39,7 @@ class Navigator:
     def __init__(self, bus: Bus, node: Node, settings: Settings, preview: Preview) -> None:
         self._bus, self._node, self._preview = bus, node, preview
         self._executor = cast(Executor, node.executor)
+        self._clerk = concurrent.futures.ThreadPoolExecutor(1)  # Writing out a long path would hold up the robot.
         self._speed = min(settings.max_speed, settings.robot.drive.max_speed)
         self._awaited = [supervisor.NAME, *(declaration.name for declaration in stack.nodes(settings))]
         self._incomplete_at, self._quiet = time.monotonic(), LISTEN_FIRST * settings.slam
@@ -117,7 +118,8 @@ class Navigator:
             points = await self._awaitable(self._preview(start, self._place(request.goal)))
         except NoRoute as error:
             return nav2.explain(answer, _finish(handle, Result(NO_GOAL, error.reason, str(error))))
-        answer.path = convert.to_path(points, convert.to_header(self._bus.now(), self._bus.frames.map))
+        header = convert.to_header(self._bus.now(), self._bus.frames.map)
+        answer.path = await self._awaitable(self._clerk.submit(convert.to_path, points, header))
         goal = self._bus.frames.in_map(request.goal.header.frame_id, request.goal.pose)
         if not math.isnan(goal.yaw):
             answer.path.poses[-1].pose.orientation = convert.to_quaternion(goal.yaw)

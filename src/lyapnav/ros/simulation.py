@@ -27,10 +27,11 @@ START_UP = 600.0  # s of wall time; a first run compiles the kernels, perhaps on
 
 
 def run(
-    scenario_path: Path, seed: int, backend: str, planner: str, watch: Callable[[Recording], None], pace: float = 1.0
+    scenario_path: Path, seed: int, backend: str, watch: Callable[[Recording], None], pace: float = 1.0, **choices: Any
 ) -> Recording:
+    """`choices` replace fields of the stack's Options."""
     scenario, plant_type = load_scenario(scenario_path), _plant(backend)
-    options = dataclasses.replace(Options.of(scenario, scenario_path), planner=planner)
+    options = dataclasses.replace(Options.of(scenario, scenario_path), **choices)
     with ExitStack() as cleanup:
         cleanup.enter_context(interruptible())
         print(cleanup.enter_context(isolated()).invitation, file=sys.stderr)
