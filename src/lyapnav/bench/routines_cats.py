@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lyapnav.routines.tracks import Track
-from lyapnav.sim.physics import cast
+from lyapnav.sim.physics import cast, room_around
 from lyapnav.sim.simulator import Noise
 from lyapnav.world.robot import load_robot
 
@@ -28,7 +28,7 @@ MOTIONS = {
 def lidar_track(seed: int, seconds: float = 60.0) -> Track:
     """A cat as the sweeper sees it: the centroid of the noisy returns that fall short of the walls."""
     rng, lidar, noise = np.random.default_rng(seed), load_robot("sweeper").lidar, Noise()
-    room, angles = np.zeros((round(ROOM / CELL),) * 2, bool), lidar.increment * np.arange(lidar.beams)
+    room, angles = room_around(np.ones((round(ROOM / CELL),) * 2, bool)), lidar.increment * np.arange(lidar.beams)
     walls = cast(room, CELL, np.empty((0, 3)), ROOM / 2, ROOM / 2, angles, lidar.range_max)
     radius, rows = rng.uniform(0.1, 0.18), []
     for step, (place, motion) in zip(range(round(seconds / STEP)), _roam(rng), strict=False):
