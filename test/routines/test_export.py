@@ -2,6 +2,7 @@ import re
 import xml.etree.ElementTree as ET
 
 import pytest
+import uppaalpy
 
 from lyapnav.routines.drawing import to_svg
 from lyapnav.routines.learner import learn
@@ -51,7 +52,6 @@ def test_bounds_are_rounded_outward():
 
 
 def test_uppaal_py_loads_the_export(awkward, theatre, tmp_path):
-    uppaalpy = pytest.importorskip("uppaalpy", reason="pip install uppaal-py to read the export back")
     for model in (awkward, theatre):
         (path := tmp_path / "model.xml").write_text(to_uppaal(model), "utf-8")
         assert len(uppaalpy.NTA.from_xml(str(path)).templates) == 2
