@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from lyapnav.routines.log import Layout, read_log
@@ -8,7 +10,7 @@ from lyapnav.world.errors import InputError
 def read(tmp_path):
     def read(text, encoding="utf-8", **layout):
         (path := tmp_path / "log.csv").write_bytes(text.encode(encoding))
-        return read_log(path, Layout(**layout)).events
+        return list(read_log(path, Layout(**layout)).events)
 
     return read
 
@@ -37,6 +39,7 @@ def test_spreadsheet_spellings_give_the_same_events(read, text):
         ("time,motion\n0,5,a\n", "line 2: 3 cells"),
         ("time,motion\n5,a\n\n3,b\n", r"line 4 \(row 2\): time goes back"),
         ("time,motion\n0,a\ninf,b\n", "'inf' in 'time'"),
+        ("time,motion\n0,a\nNA,b\n", "line 3 .* has no value"),
         ("time,motion\n0,a\n1,\n", "'motion' is empty"),
         ('time,motion\n0,"a\n1,b\n', "quotation mark"),
         ("time,motion,x\n0,a,1\n1,b,2 m\n", "'2 m' in 'x'"),
@@ -63,3 +66,16 @@ def test_options_map_other_columns(read):
 
 def test_actors_listed_one_after_the_other_are_merged_in_time(read):
     assert [event.row for event in read("time,actor,motion\n0,a,x\n2,a,y\n1,b,x\n")] == [1, 3, 2]
+
+
+def test_a_long_log_takes_little_memory_and_reads_as_a_list_does(tmp_path):
+    count = 30_000
+    rows = (f"{k / 4},cat,{('rest', 'walk')[k % 2]},{k % 7},{k % 5}\n" for k in range(count))
+    (path := tmp_path / "log.csv").write_text("time,actor,motion,x,y\n" + "".join(rows))
+    tracemalloc.start()
+    events = read_log(path).events
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 350 * count
+    assert (len(events), tuple(events[-1])) == (count, (7499.75, "walk", "cat", "", {"x": 4, "y": 4}, count))
+    assert list(events[5:9]) == list(events)[5:9]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
@@ -46,26 +47,26 @@ def decimal_mark(table: Table, names: Sequence[str]) -> str:
     return usual
 
 
-def numbers(table: Table, name: str, mark: str) -> list[float | None]:
-    """A column's numbers, with None where it has no value."""
+def numbers(table: Table, name: str, mark: str) -> Sequence[float]:
+    """A column's numbers, with NaN where it has no value."""
     cells = table.column(name)
     try:
-        if mark == "." and math.isfinite(sum(plain := [float(cell) for cell in cells])):
-            return list(plain)
+        if mark == "." and math.isfinite(sum(plain := array("d", map(float, cells)))):
+            return plain
     except ValueError:
         pass  # Not all plain: go cell by cell, which also finds the one to blame.
-    return [_number(table, name, index, cell, mark) for index, cell in enumerate(cells)]
+    return array("d", (_number(table, name, index, cell, mark) for index, cell in enumerate(cells)))
 
 
-def seconds(table: Table, name: str, mark: str, unit: str = "s", pattern: str | None = None) -> list[float]:
+def seconds(table: Table, name: str, mark: str, unit: str = "s", pattern: str | None = None) -> Sequence[float]:
     """A column of times: numbers in `unit`, h:mm:ss, ISO 8601, or dates in a strptime `pattern`."""
     cells = table.column(name)
     if pattern is None and _NUMERIC.fullmatch(cells[0]):
         values = numbers(table, name, mark)
-        if None in values:
-            raise table.error(values.index(None), f"{name!r} has no value; fill it in or delete the row")
-        return [value * UNITS[unit] for value in values if value is not None]
-    times, first_kind = [], None
+        if blanks := [index for index, value in enumerate(values) if math.isnan(value)]:
+            raise table.error(blanks[0], f"{name!r} has no value; fill it in or delete the row")
+        return array("d", (value * UNITS[unit] for value in values))
+    times, first_kind = array("d"), None
     for index, cell in enumerate(cells):
         try:
             time, kind = _time(cell, pattern)
@@ -79,9 +80,9 @@ def seconds(table: Table, name: str, mark: str, unit: str = "s", pattern: str | 
     return times
 
 
-def _number(table: Table, name: str, index: int, cell: str, mark: str) -> float | None:
+def _number(table: Table, name: str, index: int, cell: str, mark: str) -> float:
     if cell.lower() in NO_VALUE:
-        return None
+        return math.nan
     text = cell.replace("\u2212", "-")
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(rf"[^-+\d{mark}]", "", text)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import cmath
 import textwrap
 import xml.etree.ElementTree as ET
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from lyapnav.routines.layout import beside, printable, ring
 from lyapnav.routines.model import Model
 from lyapnav.routines.summary import Switch, switches
 
 RADIUS, SPACING, LINE, LETTER = 54, 340, 15, 7  # px
+WRAP = 24  # letters in a caption's line
 MARGIN = 130 + 90j
 INK, FILL, EDGE = "#1b2733", "#e3eefa", "#6b7c8f"
 Patch = tuple[complex, complex]  # A caption's centre and size.
@@ -41,9 +43,11 @@ def _automaton(svg: ET.Element, centres: dict[str, complex], edges: Sequence[Swi
         for radius in (RADIUS, RADIUS - 4) if motion in first else (RADIUS,):
             _shape(svg, "circle", cx=f"{centre.real:.0f}", cy=f"{centre.imag:.0f}", r=radius, fill=FILL, stroke=INK)
         _text(svg, textwrap.wrap(printable(motion), 13, max_lines=4, placeholder="..."), centre, "middle")
-    taken: list[Patch] = []
+    taken: dict[int, list[Patch]] = defaultdict(list)  # By column of the page.
     for switch in edges:
-        taken.append(_caption(svg, switch, _curve(centres[switch.source], centres[switch.target]), taken))
+        patch = _caption(svg, switch, _curve(centres[switch.source], centres[switch.target]), taken)
+        for side in (-1, 0, 1):
+            taken[_column(patch[0]) + side].append(patch)
 
 
 def _arrow(svg: ET.Element, source: complex, target: complex) -> None:
@@ -53,18 +57,23 @@ def _arrow(svg: ET.Element, source: complex, target: complex) -> None:
     _shape(svg, "polygon", points=" ".join(map(_xy, [tip, *barbs])), fill=EDGE)
 
 
-def _caption(svg: ET.Element, switch: Switch, curve: Sequence[complex], taken: Sequence[Patch]) -> Patch:
+def _caption(svg: ET.Element, switch: Switch, curve: Sequence[complex], taken: Mapping[int, list[Patch]]) -> Patch:
     """On the arrow itself, as near its middle as earlier captions leave room."""
     conditions = [f"{switch.conditions[0]} (n={switch.count})", *switch.conditions[1:]]
-    lines = [line for condition in conditions for line in textwrap.wrap(condition, 24)]
+    lines = [line for condition in conditions for line in textwrap.wrap(condition, WRAP)]
     size = complex(LETTER * max(map(len, lines)), LINE * len(lines) + 4)
     start, bend, tip = curve
     spots = [(1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * tip for t in (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)]
-    centre = min(spots, key=lambda spot: sum(_overlap((spot, size), patch) for patch in taken))
+    centre = min(spots, key=lambda spot: sum(_overlap((spot, size), patch) for patch in taken[_column(spot)]))
     corner = centre - size / 2
     _shape(svg, "rect", x=round(corner.real), y=round(corner.imag), width=size.real, height=size.imag, fill="white")
     _text(svg, lines, centre, "middle")
     return centre, size
+
+
+def _column(centre: complex) -> int:
+    """Captions can overlap only if they are in one column or in neighbouring ones."""
+    return int(centre.real // (LETTER * WRAP))
 
 
 def _overlap(one: Patch, other: Patch) -> bool:

@@ -24,8 +24,10 @@ class Exit:
 
     def fits(self, state: Mapping[str, float], others: Mapping[str, str]) -> bool:
         """Whether all but the clock allows this exit. What is not observed cannot object."""
-        in_box = all(low <= state.get(name, low) <= high for name, (low, high) in self.state.items())
-        return in_box and all(others[actor] in ready for actor, ready in self.partners.items() if actor in others)
+        for name, (low, high) in self.state.items():
+            if not low <= state.get(name, low) <= high:
+                return False
+        return all(others[actor] in ready for actor, ready in self.partners.items() if actor in others)
 
 
 def exits(model: Model, actor: str, motion: str, first: bool = False) -> list[Exit]:

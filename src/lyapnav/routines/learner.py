@@ -51,7 +51,9 @@ def require_order(event: Event, latest: float) -> None:
 
 
 def _end_restarted_runs(model: Model, events: Sequence[Event]) -> None:
-    starts = {(event.run, event.actor): event.time for event in reversed(events)}
+    starts: dict[tuple[str, str], float] = {}
+    for event in events:
+        starts.setdefault((event.run, event.actor), event.time)
     for (run, actor), time in starts.items():
         stay = model.runs.get(run, {}).get(actor)
         if stay and (time < stay.seen or time == stay.began):

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import count, repeat
-from operator import attrgetter
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from math import isnan
 from pathlib import Path
+from typing import overload
 
 from lyapnav.routines.cells import decimal_mark, is_numeric, numbers, seconds
-from lyapnav.routines.model import DEFAULT_ACTOR, NO_STATE, Event, Model
+from lyapnav.routines.model import DEFAULT_ACTOR, Event, Model
 from lyapnav.routines.store import write
 from lyapnav.routines.table import Table, fold, read_table
 
@@ -31,8 +35,40 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Events(Sequence[Event]):
+    """A log's columns, from which each event is made when it is read: a list of them takes several times the memory."""
+
+    order: Sequence[int]  # Indices into the columns.
+    times: Sequence[float]
+    motions: Sequence[str]
+    actors: Sequence[str]
+    runs: Sequence[str]
+    states: Mapping[str, Sequence[float]]  # NaN where a cell has no value.
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def __iter__(self) -> Iterator[Event]:
+        return map(self._event, self.order)
+
+    @overload
+    def __getitem__(self, index: int) -> Event: ...
+    @overload
+    def __getitem__(self, index: slice) -> Events: ...
+    def __getitem__(self, index: int | slice) -> Event | Events:
+        return replace(self, order=self.order[index]) if isinstance(index, slice) else self._event(self.order[index])
+
+    def _event(self, row: int) -> Event:
+        state = {}
+        for name, values in self.states.items():
+            if not isnan(value := values[row]):
+                state[name] = value
+        return Event(self.times[row], self.motions[row], self.actors[row], self.runs[row], state, row + 1)
+
+
+@dataclass(frozen=True)
 class Log:
-    events: list[Event]  # Run by run, each in order of time.
+    events: Events  # Run by run, each in order of time.
     notes: list[str]  # What the reader decided by itself.
 
 
@@ -46,19 +82,14 @@ def read_log(path: Path, layout: Layout | None = None, model: Model | None = Non
     run = layout.run if layout.run is not None else sorted({"run"} & set(table.names) - taken)
     state = _state_names(table, layout, taken | {fold(name) for name in (actor or "", *run)}, notes)
     mark = layout.decimal or decimal_mark(table, [layout.time, *state])
-    motions = [motion for automaton in known.values() for motion in automaton.edges]
-    rows = zip(
-        seconds(table, layout.time, mark, layout.time_unit, layout.time_format),
-        _labels(table, layout.motion, motions, notes) if layout.motion else repeat(""),
-        _labels(table, actor, known, notes)
-        if actor
-        else repeat(next(iter(known)) if len(known) == 1 else DEFAULT_ACTOR),
-        map("/".join, zip(*(_labels(table, name, (), notes) for name in run), strict=True)) if run else repeat(""),
-        _states(table, state, mark),
-        count(1),
-        strict=False,
-    )
-    return Log(_in_order(table, map(Event._make, rows)), notes)
+    times = seconds(table, layout.time, mark, layout.time_unit, layout.time_format)
+    spellings = [motion for automaton in known.values() for motion in automaton.edges]
+    motions = _labels(table, layout.motion, spellings, notes) if layout.motion else [""] * len(times)
+    sole_actor = next(iter(known)) if len(known) == 1 else DEFAULT_ACTOR
+    actors = _labels(table, actor, known, notes) if actor else [sole_actor] * len(times)
+    runs = _runs(table, run, notes) if run else [""] * len(times)
+    states = {name: numbers(table, name, mark) for name in state}
+    return Log(Events(_order(table, times, actors, runs), times, motions, actors, runs, states), notes)
 
 
 def write_log(path: Path, events: Sequence[Event]) -> None:
@@ -84,15 +115,9 @@ def _state_names(table: Table, layout: Layout, taken: set[str], notes: list[str]
     return state
 
 
-def _states(table: Table, names: Sequence[str], mark: str) -> Iterable[Mapping[str, float]]:
-    if not names:
-        return repeat(NO_STATE)
-    states: list[dict[str, float]] = [{} for _ in table.lines]
-    for name in names:
-        for state, value in zip(states, numbers(table, name, mark), strict=True):
-            if value is not None:
-                state[name] = value
-    return states
+def _runs(table: Table, names: Sequence[str], notes: list[str]) -> list[str]:
+    parts = zip(*(_labels(table, name, (), notes) for name in names), strict=True)
+    return [sys.intern("/".join(each)) for each in parts]
 
 
 def _labels(table: Table, name: str, known: Iterable[str], notes: list[str]) -> list[str]:
@@ -105,17 +130,14 @@ def _labels(table: Table, name: str, known: Iterable[str], notes: list[str]) -> 
     return [labels[cell] for cell in cells]
 
 
-def _in_order(table: Table, events: Iterable[Event]) -> list[Event]:
+def _order(table: Table, times: Sequence[float], actors: Sequence[str], runs: Sequence[str]) -> Sequence[int]:
     """Actors may be listed one after the other, but each one's own time must not go back within a run."""
-    runs: dict[str, list[Event]] = {}
+    rows: dict[str, array[int]] = defaultdict(lambda: array("q"))
     latest: dict[tuple[str, str], float] = {}
-    for index, event in enumerate(events):
-        key = event.run, event.actor
-        if event.time < latest.get(key, event.time):
-            back = f"time goes back by {latest[key] - event.time:g} s"
-            raise table.error(
-                index, f"{back}; sort the rows by time, or name the columns that tell runs apart in --run"
-            )
-        latest[key] = event.time
-        runs.setdefault(event.run, []).append(event)
-    return [event for run in runs.values() for event in sorted(run, key=attrgetter("time"))]
+    for row, (time, actor, run) in enumerate(zip(times, actors, runs, strict=True)):
+        if time < latest.get((run, actor), time):
+            back = f"time goes back by {latest[run, actor] - time:g} s"
+            raise table.error(row, f"{back}; sort the rows by time, or name the columns that tell runs apart in --run")
+        latest[run, actor] = time
+        rows[run].append(row)
+    return array("q", chain.from_iterable(sorted(each, key=times.__getitem__) for each in rows.values()))

@@ -107,10 +107,11 @@ class Monitor:
         if (last.actor, last.motion) not in self._deadlines:  # Reported when it began; only a known motion ends that.
             return self._judge_start(event)
         dwell = dwell_between(last.time, event.time)
+        for way in ways:  # Nearly every switch ends here, so the cheapest tests come first.
+            if way.target == event.motion and way.dwell[0] <= dwell <= way.dwell[1] and way.fits(event.state, others):
+                return None
         to_target = [way for way in ways if way.target == event.motion]
         windows = [way.dwell for way in to_target if way.fits(event.state, others)]
-        if any(low <= dwell <= high for low, high in windows):
-            return None
         kind = _mistimed(dwell, windows) if windows else "wrong"
         message = f"{event.actor!r} went from {last.motion!r} to {event.motion!r} after {dwell:g} s"
         if to_target and not windows:
@@ -131,7 +132,8 @@ def replay(model: Model, events: Iterable[Event], until: float | None = None) ->
             found.append(violation)
             if len(violation.trace) > 1:
                 missing.pop((event.run, event.actor), None)
-        missing.update({(event.run, v.trace[-1].actor): v for v in monitor.tick(event.time, event.run, event.row)})
+        for violation in monitor.tick(event.time, event.run, event.row):
+            missing[event.run, violation.trace[-1].actor] = violation
     overdue = monitor.tick(until, event.run, event.row) if event and until is not None else []
     return sorted([*found, *missing.values(), *overdue], key=lambda violation: violation.row or 0)
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import csv
-import io
 import unicodedata
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from lyapnav.world.errors import InputError
 
 SEPARATORS = ",;\t|"
 TITLE_LINES = 50  # How far down the header is looked for.
+BLOCK = 4096  # Rows among which equal cells share one string.
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Table:
     separator: str
     names: list[str]  # In lower case.
     columns: list[list[str]]
-    lines: list[int]  # Where in the file each row is.
+    lines: Sequence[int]  # Where in the file each row is.
 
     def column(self, name: str) -> list[str]:
         if self.names.count(fold(name)) > 1:
@@ -41,10 +42,11 @@ def fold(name: str) -> str:
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Read the rows under the first line that names all the `required` columns."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        if "\0" in text:
-            raise UnicodeError
-        return _parse(path, text, *_find_header(path, text, required))
+        with path.open(encoding="utf-8-sig") as file:
+            lines = map(_plain, file)
+            top = list(islice(lines, TITLE_LINES))
+            header_line, separator, names = _find_header(path, top, required)
+            return _parse(path, chain(top[header_line:], lines), header_line, separator, names)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
     except UnicodeError as error:
@@ -53,29 +55,46 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
         raise InputError(f"{path} is not valid CSV ({error}); look for a stray quotation mark") from error
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _plain(line: str) -> str:
+    if "\0" in line:  # UTF-16 with no byte-order mark.
+        raise UnicodeError
+    return line
+
+
+def _find_header(path: Path, top: Sequence[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    if not "".join(top).strip():
+        raise InputError(f"{path} is empty; it needs a header with the columns {', '.join(required)}")
     wanted = {fold(name) for name in required}
     candidates = [
-        (
-            number,
-            separator,
-            [fold(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))],
-        )
-        for number, line in enumerate(islice(io.StringIO(text[:1_000_000]), TITLE_LINES), 1)
+        (number, separator, list(map(fold, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))))
+        for number, line in enumerate(top, 1)
         for separator in SEPARATORS
     ]
-    if not text.strip():
-        raise InputError(f"{path} is empty; it needs a header with the columns {', '.join(required)}")
     best = max(candidates, key=lambda candidate: (len(wanted & set(candidate[2])), len(candidate[2]), -candidate[0]))
     if absent := sorted(wanted - set(best[2])):
         raise InputError(f"{path} has no column {absent[0]!r}, only {best[2]}; rename one, or name it in an option")
     return best
 
 
-def _parse(path: Path, text: str, header_line: int, separator: str, names: list[str]) -> Table:
-    body = islice(io.StringIO(text), header_line, None)
+def _parse(path: Path, body: Iterable[str], header_line: int, separator: str, names: list[str]) -> Table:
+    rows = _rows(path, body, header_line, separator, len(names))
+    columns, lines = [list[str]() for _ in names], array("q")
+    while block := list(islice(rows, BLOCK)):
+        numbers, cells = zip(*block, strict=True)
+        lines.extend(numbers)
+        for column, part in zip(columns, zip(*cells, strict=True), strict=True):
+            shared = {cell: cell.strip() for cell in set(part)}
+            column += map(shared.__getitem__, part)
+    if not lines:
+        raise InputError(f"{path} has a header but no rows; add at least one")
+    return Table(path, separator, names, columns, lines)
+
+
+def _rows(
+    path: Path, body: Iterable[str], header_line: int, separator: str, width: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty: its line in the file, and `width` cells."""
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    width, cells, lines = len(names), [], []
     for row in reader:
         if not "".join(row).strip():
             continue
@@ -84,8 +103,4 @@ def _parse(path: Path, text: str, header_line: int, separator: str, names: list[
                 where = f"{path}, line {header_line + reader.line_num}"
                 raise InputError(f"{where}: {len(row)} cells under {width} names; quote cells that hold {separator!r}")
             row = (row + [""] * width)[:width]
-        cells += row
-        lines.append(header_line + reader.line_num)
-    if not lines:
-        raise InputError(f"{path} has a header but no rows; add at least one")
-    return Table(path, separator, names, [[cell.strip() for cell in cells[k::width]] for k in range(width)], lines)
+        yield header_line + reader.line_num, row
