@@ -37,8 +37,7 @@ class Coverage(NamedTuple):
 def measure(scenario: Scenario, path: np.ndarray) -> Coverage:
     """`path` holds the (N, 2) true positions, a few centimetres apart at most."""
     grid, reach = clearance.refine(_cropped(scenario.world), FINE), scenario.robot.cleaning_width / 2
-    from_centres = _distance_to(_centres(scenario, grid), grid.resolution)
-    sweepable = (from_centres[:-1, :-1] + from_centres[1:, 1:] <= 2 * reach) & grid.free
+    sweepable = _within(reach, _centres(scenario, grid), grid.resolution) & grid.free
     margins = np.full(grid.cells.shape, 255, np.uint8)
     clearance.stamp(margins, grid.to_cells(path) - 0.5, grid.resolution, reach, 0.0)
     return Coverage(grid, sweepable, sweepable & (margins < clearance.ZERO), float(arc_lengths(path)[-1]))
@@ -51,23 +50,49 @@ def _cropped(grid: Grid) -> Grid:
 
 
 def _distance_to(mask: np.ndarray, resolution: float) -> np.ndarray:
-    return edt.edt(~mask) * resolution
+    distances = edt.edt(~mask)
+    distances *= resolution  # In place: a large floor has tens of millions of cells.
+    return distances
+
+
+def _within(reach: float, corners: np.ndarray, resolution: float) -> np.ndarray:
+    """The cells whose centres are within `reach` of a mask of corners."""
+    distances = _distance_to(corners, resolution)
+    return distances[:-1, :-1] + distances[1:, 1:] <= 2 * reach
 
 
 def _centres(scenario: Scenario, grid: Grid) -> np.ndarray:
     """The cell corners at which the body may stand."""
+    # The middle of a gap may lie half a cell from the nearest corner.
+    passable, clear = _has_room(scenario, grid, (GAP - grid.resolution) / 2, STANDOFF)
+    if not passable.any():
+        return passable
+    reached = _nearest_part(passable, *grid.to_cells(np.array([scenario.start[:2]]))[0])
+    into_corners = (GAP / 2 - STANDOFF) * math.sqrt(2) + grid.resolution / 2
+    return clear & (_distance_to(reached, grid.resolution) <= into_corners)
+
+
+def _has_room(scenario: Scenario, grid: Grid, *margins: float) -> list[np.ndarray]:
+    """For each margin, the corners at which the body is that far from everything."""
     solid = ndimage.maximum_filter(np.pad(~grid.free, 1, constant_values=True), 2)[1:, 1:]
-    room = _distance_to(solid, grid.resolution)
-    rows, columns = np.ogrid[: room.shape[0], : room.shape[1]]
+    room, radius = _distance_to(solid, grid.resolution), scenario.robot.footprint.turning_radius
     for obstacle in scenario.obstacles:
         x, y = grid.to_cells(np.array([[obstacle.x, obstacle.y]]))[0]
-        room = np.minimum(room, np.hypot(columns - x, rows - y) * grid.resolution - obstacle.radius)
-    room += 1e-4 - scenario.robot.footprint.turning_radius
-    # The middle of a gap may lie half a cell from the nearest corner.
-    labels, count = ndimage.label(room >= (GAP - grid.resolution) / 2, np.ones((3, 3)))
-    if not count:
-        return labels > 0
-    x, y = grid.to_cells(np.array([scenario.start[:2]]))[0]
-    home = labels.flat[np.where(labels > 0, (columns - x) ** 2 + (rows - y) ** 2, np.inf).argmin()]
-    into_corners = (GAP / 2 - STANDOFF) * math.sqrt(2) + grid.resolution / 2
-    return (room >= STANDOFF) & (_distance_to(labels == home, grid.resolution) <= into_corners)
+        reach = (obstacle.radius + radius + max(margins)) / grid.resolution + 1
+        rows, columns = (_around(middle, reach, size) for middle, size in zip((y, x), room.shape, strict=True))
+        box, distances = np.ix_(rows, columns), np.hypot(columns - x, rows[:, None] - y) * grid.resolution
+        room[box] = np.minimum(room[box], distances - obstacle.radius)
+    room += 1e-4 - radius
+    return [room >= margin for margin in margins]
+
+
+def _around(middle: float, reach: float, size: int) -> np.ndarray:
+    return np.flatnonzero(np.abs(np.arange(size) - middle) <= reach)
+
+
+def _nearest_part(mask: np.ndarray, x: float, y: float) -> np.ndarray:
+    """The connected part of a mask that is nearest to column x and row y."""
+    across = (np.arange(mask.shape[1]) - x) ** 2
+    row = np.argmin([across[line].min(initial=np.inf) + (row - y) ** 2 for row, line in enumerate(mask)])
+    labels, _ = ndimage.label(mask, np.ones((3, 3)))
+    return labels == labels[row, np.where(mask[row], across, np.inf).argmin()]
