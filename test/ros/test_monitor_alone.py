@@ -14,9 +14,9 @@ from tf2_msgs.msg import TFMessage
 
 from lyapnav.ros import convert, qos
 from lyapnav.ros.doctor import examine
+from lyapnav.ros.doctor.survey import Survey
 from lyapnav.ros.isolation import isolated
 from lyapnav.ros.rig import own_node
-from lyapnav.ros.survey import Survey
 from lyapnav.sim.scenario import load_scenario
 from lyapnav.world.geometry import Pose
 
@@ -110,7 +110,7 @@ def test_the_doctor_names_each_fault_and_its_cure(site, monkeypatch):
             end = site.truth.time + 1.0
             site.until(lambda: [node.executor.spin_once(0) for _ in range(6)] and site.truth.time > end)
 
-        monkeypatch.setattr("lyapnav.ros.survey.spin_until", listen)
+        monkeypatch.setattr("lyapnav.ros.doctor.survey.spin_until", listen)
         findings = {(each.level, each.subject): each for each in examine(Survey(node, 0), None)}
     assert "-r scan:=/r1/scan" in findings["error", "scan"].cure
     assert "--use-sim-time" in findings["error", "clock"].cure

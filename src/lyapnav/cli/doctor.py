@@ -25,9 +25,10 @@ def run(args: argparse.Namespace) -> Reply:
         raise InputError(f"--seconds must be above 0 and at most 3600, not {args.seconds}")
     robot = load_robot(args.robot) if args.robot else None
     require_ros(actions=False)
-    from lyapnav.ros.doctor import ERROR, WARNING, examine
+    from lyapnav.ros.doctor import examine
+    from lyapnav.ros.doctor.finding import ERROR, WARNING
+    from lyapnav.ros.doctor.survey import Survey
     from lyapnav.ros.rig import own_node
-    from lyapnav.ros.survey import Survey
 
     with own_node("lyapnav_doctor", ros_args=graph.ros_args(args)) as node:
         findings = list(examine(Survey(node, args.seconds), robot))

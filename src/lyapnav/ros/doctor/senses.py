@@ -1,49 +1,27 @@
-"""What is wrong with a live graph, and the cure for each fault."""
+"""Checks of what the stack hears: the clock, scans, odometry, transforms and the map."""
 
 import math
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import DurabilityPolicy
 
-from lyapnav.roa.certificate import find_certificate
-from lyapnav.roa.weights import load_weights
 from lyapnav.ros import decode
-from lyapnav.ros.base import TYPES
-from lyapnav.ros.survey import Survey
+from lyapnav.ros.doctor.finding import ERROR, OK, WARNING, Finding, remap, sentence
+from lyapnav.ros.doctor.survey import Survey
 from lyapnav.world import odometry
-from lyapnav.world.errors import InputError
 from lyapnav.world.robot import Robot
 
-OK, WARNING, ERROR = "ok", "warning", "error"
 KINDS = {"scan": "sensor_msgs/msg/LaserScan", "odom": "nav_msgs/msg/Odometry"}
-OURS = ("monitor", "supervisor")  # the nodes that publish cmd_vel
 SYNCHRONISE = "Synchronise the robot's and this computer's clocks, with chrony for instance."
 
 
-@dataclass(frozen=True)
-class Finding:
-    level: str
-    subject: str
-    text: str
-    cure: str = ""
-
-
-def examine(survey: Survey, robot: Robot | None) -> Iterator[Finding]:
-    if len(survey.node.get_node_names()) < 2 and not any(survey.heard.values()):
-        domain = os.environ.get("ROS_DOMAIN_ID", "0")
-        cure = "Start the robot's drivers, and use their ROS_DOMAIN_ID, RMW_IMPLEMENTATION and discovery settings."
-        yield Finding(ERROR, "graph", f"No other node is to be seen on domain {domain}.", cure)
-    else:
-        yield from _clock(survey)
-        yield from _sensor(survey, "odom", 10.0, odometry.TIMEOUT)
-        yield from _sensor(survey, "scan", *((0.8 * robot.lidar.rate, robot.scan_timeout) if robot else (2.0, 0.6)))
-        for check in (_ranges, _transforms, _map, _base, _rivals, _stack):
-            yield from check(survey)
-    yield from _weights(robot)
+def check_senses(survey: Survey, robot: Robot | None) -> Iterator[Finding]:
+    yield from _clock(survey)
+    yield from _sensor(survey, "odom", 10.0, odometry.TIMEOUT)
+    yield from _sensor(survey, "scan", *((0.8 * robot.lidar.rate, robot.scan_timeout) if robot else (2.0, 0.6)))
+    for check in (_ranges, _transforms, _map):
+        yield from check(survey)
 
 
 def _clock(survey: Survey) -> Iterator[Finding]:
@@ -84,14 +62,7 @@ def _silence(survey: Survey, name: str) -> Finding:
         cure = "Check its driver and the firewall" + "; a TurtleBot 4's lidar is off on its dock" * (name == "scan")
         return Finding(ERROR, name, f"{topic} has a publisher, but nothing arrives.", f"{cure}.")
     text = f"{topic} carries {', '.join(kinds)}, not {KINDS[name]}." if kinds else f"Nothing publishes {topic}."
-    return Finding(ERROR, name, text, _remap(name, survey.others(name, KINDS[name])) or "Start its driver.")
-
-
-def _remap(name: str, candidates: list[str]) -> str:
-    if not candidates:
-        return ""
-    more = f" Others of its type: {', '.join(candidates[1:])}." if candidates[1:] else ""
-    return f"Add `--ros-args -r {name}:={candidates[0]}`, or give the robot's --namespace.{more}"
+    return Finding(ERROR, name, text, remap(name, survey.others(name, KINDS[name])) or "Start its driver.")
 
 
 def _offset(survey: Survey, topic: str, offset: float, timeout: float) -> Finding:
@@ -119,7 +90,7 @@ def _ranges(survey: Survey) -> Iterator[Finding]:
         x, y, yaw = decode.from_scan(message, mount).mount
     except ValueError as error:
         cause, _, cure = str(error).partition("; ")
-        yield Finding(ERROR, "tf", f"Scans are unusable: {cause}.", f"{cure[:1].upper()}{cure[1:]}.")
+        yield Finding(ERROR, "tf", f"Scans are unusable: {cause}.", sentence(cure))
     else:
         flipped = ", upside down" * bool(mount[2, 2] < 0)
         yield Finding(OK, "tf", f"The lidar is at ({x:.3f}, {y:.3f}), turned {math.degrees(yaw):.0f} degrees{flipped}.")
@@ -164,58 +135,3 @@ def _map(survey: Survey) -> Iterator[Finding]:
         floor = grid.free.sum() * grid.resolution**2
         text = f"It has {floor:.1f} square metres of free floor, in cells of {grid.resolution:g} m."
         yield Finding(OK, "map", text) if floor else Finding(ERROR, "map", text, "Check `negate` and the thresholds.")
-
-
-def _base(survey: Survey) -> Iterator[Finding]:
-    topic = survey.resolve("cmd_vel")
-    bases = [each for each in survey.subscribers("cmd_vel") if each.topic_type in TYPES]
-    kinds = sorted({each.topic_type.rpartition("/")[2] for each in bases})
-    if not bases:
-        heeded = [other for other in survey.others("cmd_vel", *TYPES) if survey.node.count_subscribers(other)]
-        cure = _remap("cmd_vel", heeded) or "Start the base's driver."
-        yield Finding(ERROR, "cmd_vel", f"Nothing subscribes to {topic} as Twist or TwistStamped.", cure)
-    elif len(kinds) > 1:
-        text = f"{topic} is wanted as both Twist and TwistStamped, and the stack sends only TwistStamped."
-        yield Finding(WARNING, "cmd_vel", text, "Stop or remap the subscriber that is not the base.")
-    elif all(each.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in bases):
-        yield Finding(ERROR, "cmd_vel", "Its subscriber is transient-local, and hears no command.", "Make it volatile.")
-    else:
-        yield Finding(OK, "cmd_vel", f"{', '.join(each.node_name for each in bases)} takes {kinds[0]} on {topic}.")
-
-
-def _rivals(survey: Survey) -> Iterator[Finding]:
-    names = [each.node_name for each in survey.publishers("cmd_vel")]
-    if rivals := sorted({name for name in names if name not in OURS}):
-        cure = f"Remap it to {survey.resolve('teleop')}, where the monitor guards it."
-        yield Finding(WARNING, "cmd_vel", f"{', '.join(rivals)} can also drive the base, past the guard.", cure)
-    if names.count("monitor") > 1:
-        yield Finding(ERROR, "cmd_vel", "Two lyapnav monitors drive this base.", "Stop one of them.")
-
-
-def _stack(survey: Survey) -> Iterator[Finding]:
-    """What a stack that is running has to say."""
-    entries = (entry for each in survey.heard["diagnostics"] for entry in each.message.status)
-    latest = {entry.name: entry for entry in entries if entry.name.startswith("lyapnav: ")}
-    for name, entry in latest.items():
-        text, _, cure = entry.message.partition("; ")
-        if entry.level != DiagnosticStatus.OK or name == "lyapnav: monitor":
-            level = OK if entry.level == DiagnosticStatus.OK else WARNING
-            yield Finding(level, name.removeprefix("lyapnav: "), text + "." * bool(cure), cure[:1].upper() + cure[1:])
-
-
-def _weights(robot: Robot | None) -> Iterator[Finding]:
-    if robot is None:
-        yield Finding(WARNING, "weights", "The profile and its weights were not checked.", "Add --robot.")
-        return
-    try:
-        certificate = find_certificate(load_weights(robot), robot)
-    except InputError as error:
-        text, _, cure = str(error).rpartition("; ")
-        yield Finding(ERROR, "weights", f"{text}.", f"{cure[:1].upper()}{cure[1:]}.")
-        return
-    if certificate is None:
-        text, cure = f"Those for {robot.name} have no certificate.", f"Run `lyapnav certify --robot {robot.reference}`."
-        yield Finding(WARNING, "weights", text, f"{cure} The guard does not depend on it.")
-    else:
-        short = "" if certificate.passed else "The guard does not depend on it; `lyapnav certify` gives the details."
-        yield Finding(OK if certificate.passed else WARNING, "weights", certificate.summary(), short)
