@@ -1,11 +1,12 @@
 """`lyapnav certify`: prove that the ROAs in use are invariant under a robot's policy."""
 
 import argparse
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from lyapnav.cli.options import duration
+from lyapnav.cli.sim import check_outputs
 from lyapnav.roa.certificate import SUFFIX, TARGET, Certificate, save_certificate
 from lyapnav.roa.weights import load_weights, own_path, save_weights
 from lyapnav.world.errors import InputError
@@ -19,7 +20,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("certify", help="prove that the ROAs in use are invariant under the policy")
     parser.add_argument("--robot", default="sweeper", help="a preset's name or a profile's path")
     parser.add_argument("--weights", type=Path, help="instead of those that the robot drives with")
-    parser.add_argument("--minutes", type=_minutes, default=15.0, help="of CPU time for the proof (default: 15)")
+    parser.add_argument("--minutes", type=duration, default=15.0, help="of CPU time for the proof (default: 15)")
     parser.add_argument(
         "--refit",
         action=argparse.BooleanOptionalAction,
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> Reply:
         raise InputError(f"certifying needs {error.name}; in the checkout, run `pip install '.[train]'`") from error
     path = args.output or _home(args.weights, robot)
     stored, drawn = path.with_suffix(SUFFIX), path.with_suffix(".proof.png")
-    write_atomically(drawn, drawn.read_bytes() if drawn.exists() else b"")  # Fail now, not after the proof.
+    check_outputs([stored, drawn])
     is_due = "refit" not in weights.record and bool(args.output or not args.weights)
     if refitted := is_due if args.refit is None else args.refit:
         weights = certify.with_refitted_v(weights, robot, refit.Recipe.suiting(robot.footprint, seed))
@@ -53,12 +54,6 @@ def run(args: argparse.Namespace) -> Reply:
     files = {"certificate": str(stored), "picture": str(drawn)} | ({"weights": str(path)} if refitted else {})
     data = {"passed": certificate.passed, **asdict(certificate), "refit": weights.record.get("refit"), **files}
     return Reply(data, _describe(certificate, files), ok=certificate.passed)
-
-
-def _minutes(text: str) -> float:
-    if not (text.replace(".", "", 1).isdecimal() and 0 < float(text) < math.inf):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number of minutes above zero")
-    return float(text)
 
 
 def _home(given: Path | None, robot: Robot) -> Path:

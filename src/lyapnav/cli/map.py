@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from lyapnav.cli.options import add_request
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json
 
@@ -13,8 +14,7 @@ def add_parser(commands: Any) -> None:
     parser = verbs.add_parser("save", help="write NAME.yaml and NAME.pgm, in Nav2's format")
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("--force", action="store_true", help="replace a map of that name")
-    parser.add_argument("--namespace", default="", metavar="NS")
-    parser.add_argument("--timeout", type=float, default=10.0, metavar="S", help="to wait for the map; default: 10")
+    add_request(parser, "the map")
     add_json(parser)
     parser.set_defaults(run=run)
 

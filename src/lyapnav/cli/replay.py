@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from lyapnav.cli.sim import check_outputs
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json, table
 
@@ -32,6 +33,7 @@ def run(args: argparse.Namespace) -> Reply:
     report = args.report or Path(f"{path.resolve().stem}.html")
     if report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report must name an .html file, not {report}")
+    check_outputs([report], path)
     recording = Hindsight(robot, path.resolve().stem, bag.topics["cmd_vel"] is not None).run(bag.messages())
     notes = {
         f"The profile was {robot.name}.": True,

@@ -1,9 +1,9 @@
 """`lyapnav sweep`: start, pause, resume or stop a running robot's sweep, or ask how it is going."""
 
 import argparse
-import math
 from typing import Any
 
+from lyapnav.cli.options import add_request
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json
 from lyapnav.world.sweep import Order, Phase, SweepReport
@@ -18,8 +18,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--area", type=float, nargs="*", metavar="X Y", help=area)
     charger = "where to return to; default: where the sweep starts"
     parser.add_argument("--charger", type=float, nargs=3, metavar=("X", "Y", "YAW"), help=charger)
-    parser.add_argument("--namespace", default="", metavar="NS")
-    parser.add_argument("--timeout", type=float, default=10.0, metavar="S", help="to wait for an answer; default: 10")
+    add_request(parser, "an answer")
     add_json(parser)
     parser.set_defaults(run=run)
 
@@ -47,8 +46,6 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError("--area and --charger take finite numbers, in metres and radians")
     if args.order not in ("start", "resume") and (args.area is not None or args.charger):
         raise InputError("--area and --charger go with start or resume")
-    if not 0 < args.timeout < math.inf:
-        raise InputError(f"--timeout must be a number of seconds above 0, not {args.timeout}")
 
 
 def _describe(report: SweepReport) -> str:

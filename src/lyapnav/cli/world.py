@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json
 
 
@@ -26,6 +27,7 @@ def run(args: argparse.Namespace) -> Reply:
     from lyapnav.sim.simulator import check_start
     from lyapnav.world.robot import load_robot
 
+    _check_folder(args.folder)
     path = find_scenario(args.scenario)
     scenario = load_scenario(path)
     if args.robot:
@@ -37,3 +39,9 @@ def run(args: argparse.Namespace) -> Reply:
     told = Options.of(scenario, path)
     data = {"world": str(world), "urdf": str(urdf), "robot": told.robot, "map": told.map, "start": scenario.start}
     return Reply(data, f"Wrote {world} and {urdf}")
+
+
+def _check_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, but a world is several; name a folder, which need not exist yet")
