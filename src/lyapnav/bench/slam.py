@@ -82,7 +82,7 @@ def map_log(log: list[tuple[Odometry, Scan]]) -> tuple[list[Pose], Grid, float]:
     for odometry, scan in log:
         slam.on_odom(odometry, odometry.stamp)
         outbox = slam.on_scan(scan, scan.stamp)
-        if outbox is None:
+        if "correction" not in outbox:
             raise InputError(f"the log's scan at {scan.stamp} has no usable pose")
         pose, grid = outbox["correction"].pose.compose(odometry.pose), outbox.get("map", grid)
         anchored.append((mapper.anchor, mapper.graph.pose(mapper.anchor).inverse().compose(pose)))

@@ -9,7 +9,7 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from lyapnav.roa.network import Network
+from lyapnav.learning.export import perceptron, to_network
 from lyapnav.routines.detectors import Kohonen, Neural, Statistical
 from lyapnav.routines.recogniser import FLOOR, Recogniser, Scaling
 from lyapnav.routines.tracks import Track, features
@@ -36,9 +36,7 @@ def train_recogniser(tracks: Sequence[Track], seed: int = 0, steps: int = STEPS)
 
 def _train_network(samples: np.ndarray, labels: np.ndarray, seed: int, steps: int) -> Neural:
     torch.manual_seed(seed)
-    sizes = [(samples.shape[1], HIDDEN), (HIDDEN, HIDDEN), (HIDDEN, int(labels.max()) + 1)]
-    layers = [torch.nn.Linear(*size) for size in sizes]
-    network = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
+    network = perceptron([samples.shape[1], HIDDEN, HIDDEN, int(labels.max()) + 1])
     optimiser = torch.optim.AdamW(network.parameters(), lr=0.01)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     inputs, targets = torch.tensor(samples, dtype=torch.float32), torch.tensor(labels)
@@ -47,7 +45,7 @@ def _train_network(samples: np.ndarray, labels: np.ndarray, seed: int, steps: in
         torch.nn.functional.cross_entropy(network(inputs[batch]), targets[batch]).backward()
         optimiser.step()
         schedule.step()
-    return Neural(*Network.from_layers([(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in layers]))
+    return Neural(*to_network(network))
 
 
 def _weigh(opinions: dict[str, np.ndarray], labels: np.ndarray) -> dict[str, float]:

@@ -50,7 +50,6 @@ class Docking:
         bus.chores.append(self._advance)
 
     def send(self, goal: Goal) -> None:
-        is_homing = self._dock.exists and self._places.is_charger(goal.poses[-1])
         if self._stage in ("undock", "scans"):
             self._release(Reason.PREEMPTED, "A newer goal took over.")
             self._held = goal
@@ -58,7 +57,7 @@ class Docking:
         self._end(Reason.PREEMPTED, "A newer goal took over.")
         if not self._dock.is_docked:
             self._forward(goal)
-        elif is_homing and len(goal.poses) == 1:
+        elif self._is_homing(goal) and len(goal.poses) == 1:
             self._conclude(Result(goal.id, *DOCKED))
         else:
             self._begin("undock", goal)
@@ -69,9 +68,12 @@ class Docking:
         else:
             self._cancel(goal_id)
 
+    def _is_homing(self, goal: Goal) -> bool:
+        return self._dock.exists and self._places.is_charger(goal.poses[-1])
+
     def _forward(self, goal: Goal) -> None:
         self._stage, self._held = "", None
-        if self._dock.exists and self._places.is_charger(goal.poses[-1]):
+        if self._is_homing(goal):
             goal = self._homing = replace(goal, poses=(*goal.poses[:-1], self._places.approach(goal.poses[-1])))
         self._goal(goal)
 

@@ -37,8 +37,8 @@ def review(extended: Model, criteria: Sequence[str], tick: float = TICK, limit: 
 class Supervisor:
     """Holds the adopted `model`, which is replaced whole and never changed, so that a planner can share it."""
 
-    def __init__(self, model: Model, criteria: Sequence[str] = (), tick: float = TICK) -> None:
-        self.model, self.criteria, self._tick = model, tuple(criteria), tick
+    def __init__(self, model: Model, criteria: Sequence[str] = ()) -> None:
+        self.model, self.criteria = model, tuple(criteria)
         self.violated = False  # Whether anything since the last review did not conform.
         self._monitor, self._draft = Monitor(model), deepcopy(model)
         for run in model.runs:  # Nobody watched between the model's last event and now.
@@ -62,7 +62,7 @@ class Supervisor:
         if not self.violated or self._awaits_an_exit():
             return None
         try:
-            result = review(self._draft, self.criteria, self._tick)
+            result = review(self._draft, self.criteria)
         except InputError as error:  # A criterion may name a motion that is yet to be seen: keep the draft.
             return Review(False, str(error))
         if result.adopted:

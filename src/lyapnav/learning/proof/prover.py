@@ -16,7 +16,7 @@ from lyapnav.learning.proof.verdicts import judge
 
 BATCH = 2048
 START = (2, 4, 3, 1, 1)  # halvings of each side; nothing can be said about coarser boxes
-MOST_BOXES = 100_000_000  # waiting at one time: 1.2 GB
+MOST_BATCHES = 100_000_000 / (2 * BATCH)  # waiting at one time: 100 million boxes, or 1.2 GB
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ class Prover:
         self._refine()
         began = time.process_time()
         with tqdm(total=round(seconds), desc="proof", unit="s", disable=None) as bar:
-            while (spent := time.process_time() - began) < seconds and 0 < len(self._waiting) < MOST_BOXES / (
-                2 * BATCH
-            ):
+            while (spent := time.process_time() - began) < seconds and 0 < len(self._waiting) < MOST_BATCHES:
                 self._refine()
                 bar.update(int(spent) - bar.n)
         self._seconds += spent

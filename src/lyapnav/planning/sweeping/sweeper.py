@@ -192,6 +192,5 @@ class Sweeper:
             return {}
         self._reported, text = now, f"{self._text} {self._ledger.trouble}".strip()
         swept, sweepable = self._rounds.areas() if self._rounds else (0.0, 0.0)
-        return {
-            "sweep": SweepReport(self._phase, text, swept, sweepable, self._missed.result() if self._missed else ())
-        }
+        missed = self._missed.result() if self._missed else ()
+        return {"sweep": SweepReport(self._phase, text, swept, sweepable, missed)}
