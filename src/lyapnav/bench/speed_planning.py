@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Planning:
         margins, costs = self._terrain = self._router.terrain
         self._by_margin = np.where(costs > 0, costs / OPEN_COST, math.inf).astype(np.float32)
         corners = np.argwhere(margins >= PASSABLE)[:, ::-1]
-        drawn = np.random.default_rng(seed).choice(corners, (20 * pairs, 2)) if len(corners) else []
+        drawn: Any = np.random.default_rng(seed).choice(corners, (20 * pairs, 2)) if len(corners) else []
         self._pairs = list(islice(filter(self._is_joined, drawn), pairs))
         if not self._pairs:
             raise InputError(f"{path} has no route for the sweeper; choose a larger map")
@@ -54,7 +55,7 @@ class Planning:
         """The highest ratio of a path's cost to that of the cheapest, by SciPy's Dijkstra."""
         costs = self._terrain.costs[self._terrain.margins]
         pairs = np.array(self._pairs[:FEW])
-        found = [path_cost(costs, astar(self._terrain, *map(tuple, ends))) for ends in pairs]
+        found = [path_cost(costs, astar(self._terrain, *_corners(ends))) for ends in pairs]
         return float(np.divide(found, least_costs(costs, pairs)).max())
 
     def _is_joined(self, ends: np.ndarray) -> bool:
@@ -89,15 +90,20 @@ class Planning:
     def _trees(self) -> Row:
         terrain, times = by_length(self._terrain.margins), []
         for ends in self._pairs[:FEW]:
-            limit = NEAR_SHORTEST * arc_lengths(taut(terrain, astar(terrain, *map(tuple, ends))))[-1]
+            limit = NEAR_SHORTEST * arc_lengths(taut(terrain, astar(terrain, *_corners(ends))))[-1]
             _time_our_tree(terrain, ends, math.inf)  # Compiles.
             times.append((_time_our_tree(terrain, ends, limit), peers.rrt_star(terrain, ends, limit, PATIENCE)))
         return row(f"RRT* to within 5% on {self._name}, median", "OMPL", *np.median(times, axis=0))
 
 
+def _corners(ends: np.ndarray) -> tuple[tuple[int, int], tuple[int, int]]:
+    (x0, y0), (x1, y1) = ends.tolist()
+    return (x0, y0), (x1, y1)
+
+
 def _time_our_tree(terrain: Terrain, ends: np.ndarray, limit: float) -> float:
     began = time.perf_counter()
-    for _, path in improving(terrain, *map(tuple, ends)):
+    for _, path in improving(terrain, *_corners(ends)):
         if (spent := time.perf_counter() - began) > PATIENCE or arc_lengths(path)[-1] <= limit:
             return min(spent, PATIENCE)
     return PATIENCE

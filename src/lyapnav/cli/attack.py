@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lyapnav.bench.campaign import add_cluster
+from lyapnav.cli.options import check_outputs
 from lyapnav.world.errors import InputError
 from lyapnav.world.files import write_atomically
 from lyapnav.world.reply import Reply, add_json, positive, table
@@ -37,8 +38,6 @@ def _share(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> Reply:
-    from lyapnav.cli.sim import check_outputs
-
     if args.seed < 0:
         raise InputError(f"--seed must not be negative, as {args.seed} is")
     can_draw = importlib.util.find_spec("matplotlib") is not None

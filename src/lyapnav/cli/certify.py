@@ -5,8 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from lyapnav.cli.options import duration
-from lyapnav.cli.sim import check_outputs
+from lyapnav.cli.options import check_outputs, duration
 from lyapnav.roa.certificate import SUFFIX, TARGET, Certificate, save_certificate
 from lyapnav.roa.weights import load_weights, own_path, save_weights
 from lyapnav.world.errors import InputError

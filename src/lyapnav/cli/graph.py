@@ -19,11 +19,6 @@ def add_robot(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--max-speed", type=float, default=math.inf, metavar="V", help="m/s, below the profile's")
 
 
-def add_methods(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--planner", choices=("astar", "rrt-star"), default="astar", help="default: astar")
-    parser.add_argument("--refinement", choices=("band", "learned", "none"), default="band", help="default: band")
-
-
 def add_graph(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--namespace", default="", metavar="NS")
     parser.add_argument("--use-sim-time", action="store_true", help="take time from /clock")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from lyapnav.cli.sim import check_outputs
+from lyapnav.cli.options import check_outputs
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json, table
 

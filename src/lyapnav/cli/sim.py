@@ -2,14 +2,13 @@
 
 import argparse
 import dataclasses
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lyapnav.cli.graph import add_methods
+from lyapnav.cli.options import add_methods, check_outputs
 from lyapnav.world.errors import InputError
 from lyapnav.world.reply import Reply, add_json
 
@@ -79,19 +78,6 @@ def _simulate(
     from lyapnav.ros import simulation
 
     return simulation.run(path, args.seed, args.backend, watch, planner=args.planner, refinement=args.refinement)
-
-
-def check_outputs(files: list[Path], *inputs: Path | None) -> None:
-    """Find out before the run that its results can be kept."""
-    if len({file.resolve() for file in files} - {file.resolve() for file in inputs if file}) < len(files):
-        raise InputError("what is read and each thing that is written must be different files; rename one")
-    for file in files:
-        folder = next(parent for parent in file.resolve().parents if parent.exists())
-        if file.is_dir() or not folder.is_dir() or not os.access(file if file.exists() else folder, os.W_OK):
-            raise InputError(f"{file}: cannot be written; name a file in a folder that you may write to")
-        if file.exists() and file.suffix.lower() in (".yaml", ".yml", ".pgm"):
-            raise InputError(f"{file}: this would overwrite a map, profile or scenario; name another file")
-        file.parent.mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager

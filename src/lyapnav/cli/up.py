@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lyapnav.cli import graph
+from lyapnav.cli.options import add_methods
 from lyapnav.world.errors import InputError
 from lyapnav.world.geometry import Pose
 from lyapnav.world.paths import data_folder
@@ -21,7 +22,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--charger", type=float, nargs=3, metavar=("X", "Y", "YAW"), help="in front of it, facing it")
     parser.add_argument("--keepout", metavar="MASK.yaml", help="a keep-out mask in Nav2's format")
     parser.add_argument("--speed-mask", metavar="MASK.yaml", help="likewise; the darker, the slower")
-    graph.add_methods(parser)
+    add_methods(parser)
     parser.add_argument("--no-slam", action="store_true", help="another node publishes map -> odom")
     graph.add_graph(parser)
     parser.set_defaults(run=run)

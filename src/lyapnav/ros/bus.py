@@ -30,7 +30,7 @@ class Bus(Link):
         listeners.append(listener)
 
     def writer(self, node: Node, topic: str) -> Sink:
-        sinks = [
+        sinks: list[Sink] = [
             *([partial(self._hand_over, topic)] if topic in self._local else []),
             *([COPIES[topic](self, node)] if topic in COPIES else []),
             wire(topic).writer(self, node),

@@ -76,7 +76,8 @@ class Patrol:
         self.log = Log()
         bus = Bus(node)
         bus.listen(node, "chain", self._on_chain)
-        node.create_subscription(String, "lyapnav/verdict", self._on_verdict, qos.RELIABLE)
+        hear: Any = self._on_verdict  # rclpy also takes callbacks of two arguments.
+        node.create_subscription(String, "lyapnav/verdict", hear, qos.RELIABLE)
         bus.listen(node, "correction", lambda _: setattr(self, "_is_localised", True))
         node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, qos.RELIABLE)
 
