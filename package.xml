@@ -21,7 +21,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- numba, edt and safetensors come from pip: see docs/install.md. -->
+  <!-- numba, edt and safetensors come from pip: see docs/deployment.md. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -7,7 +7,7 @@ set -eu
 prefix=$(cd "$1" && pwd)
 root=$(cd "$(dirname "$0")/.." && pwd)
 if [ "$(uname -sm)" != "Linux x86_64" ]; then
-    echo "The ROS wheels exist for x86_64 Linux only; docs/install.md has the other ways to install." >&2
+    echo "The ROS wheels exist for x86_64 Linux only; docs/deployment.md has the other ways to install." >&2
     exit 1
 fi
 for program in cc c++ make; do

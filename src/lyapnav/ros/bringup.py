@@ -65,7 +65,7 @@ class Options:
 def require_ros(actions: bool = True) -> None:
     for package in ("rclpy", "tf2_msgs", *["nav2_msgs"] * actions):
         if importlib.util.find_spec(package) is None:
-            raise InputError(f"this needs ROS 2, and {package} is missing; source ROS, or see docs/install.md")
+            raise InputError(f"this needs ROS 2, and {package} is missing; source ROS, or see docs/deployment.md")
 
 
 def full_namespace(namespace: str) -> str:
