@@ -60,6 +60,14 @@ def test_an_outside_localiser_that_is_lost_is_reported_and_no_goal_is_reached_by
     assert run.arrives(15)
 
 
+def test_a_passing_doubt_about_the_pose_is_dropped_in_the_open(start, room):
+    run = start("turtlebot3_burger", room(size=(12, 12)), at=(3.2, 6.0, 0.0), to=(4.5, 6.0))
+    audit = run.components["planner"]._bearings._audit
+    run.cruise().wait(2)
+    audit.failures = 2
+    assert run.arrives(10)
+
+
 @pytest.mark.parametrize("localisation", ["simulated", "slam"])
 @pytest.mark.parametrize("fault", ["spike", "NaN", "reset", "far away"])
 def test_impossible_odometry_is_survived(start, fault, localisation):

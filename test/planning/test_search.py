@@ -125,6 +125,12 @@ def test_each_failure_has_its_own_reason(sweeper, planner, start, goal, reason):
     assert refusal.value.reason == reason
 
 
+def test_rrt_star_threads_a_door_that_barely_fits(sweeper):
+    cells = np.zeros((400, 400), np.int8)
+    cells[:196, 200] = cells[204:, 200] = 100
+    assert arc_lengths(Router(sweeper, Grid(cells, 0.05, Pose()), planner="rrt-star").route((1, 1), (19, 1)))[-1] < 27
+
+
 def test_cells_seen_free_open_a_door_and_sensed_points_shut_it(sweeper):
     cells = np.zeros((40, 80), np.int8)
     cells[:, 40] = 100

@@ -228,6 +228,14 @@ def test_every_rviz_display_hears_its_topic(site):
         assert "Topic" not in tool or tool["Topic"]["Value"] in ("goal_pose", "initialpose")
 
 
+@pytest.mark.parametrize("topic", ["map", "keepout_filter_mask"])
+def test_a_grid_that_is_not_latched_is_named_with_its_cure(site, topic):
+    said = site.record(DiagnosticArray, "diagnostics")
+    publisher = site.node.create_publisher(OccupancyGrid, topic, 1)
+    site.until(lambda: said and any(f"/{topic} is not heard" in entry.message for entry in said[-1].status), within=8)
+    site.node.destroy_publisher(publisher)
+
+
 def test_scan_steady_keeps_its_size_when_the_lidars_varies(site):
     sizes = itertools.cycle([360, 355, 358])
     site.plant.filters["scan"] = lambda scan: dataclasses.replace(scan, ranges=scan.ranges[: next(sizes)])

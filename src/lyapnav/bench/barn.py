@@ -49,9 +49,11 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> Reply:
+    is_builtin = args.backend == "builtin"
+    if args.cluster and not is_builtin:
+        raise InputError("Gazebo runs on this machine only; leave out --cluster")
     with tempfile.TemporaryDirectory() as folder:
         jobs = _write_scenarios(args, Path(folder))
-        is_builtin = args.backend == "builtin"
         runs = run_all(episode, jobs, "BARN", args.cluster) if is_builtin else list(map(_gazebo_episode, jobs))
     totals = {
         "worlds": len(runs),

@@ -54,7 +54,7 @@ def _on_cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, rpc
     except ModuleNotFoundError as error:
-        raise InputError("--cluster needs Dask; in the checkout, run `pip install '.[cluster]'`") from error
+        raise InputError("--cluster needs Dask; install lyapnav with its `cluster` extra") from error
 
     async def count_threads() -> int:
         """A Client would wait for ever at a port that is open but no scheduler's, such as the dashboard's."""

@@ -45,8 +45,15 @@ def _check(scenarios: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{scenarios} or its map is not in Moving AI's format: {error}") from error
     ends = queries[:, :4].astype(int).reshape(-1, 2, 2)
-    if free.ndim != 2 or not ends.size or ends.min() < 0 or (ends >= free.shape[::-1]).any():
-        raise InputError(f"{scenarios} has no queries, or some that are off its map")
+    if (
+        free.ndim != 2
+        or not ends.size
+        or not np.isfinite(queries).all()
+        or ends.min() < 0
+        or (ends >= free.shape[::-1]).any()
+    ):
+        raise InputError(f"{scenarios} has no queries, or some that are off its map or not numbers")
+    shortest(free, (0, 0), (0, 0))  # Compiles.
     began = time.process_time()
     lengths = np.array([shortest(free, start, goal) for start, goal in ends.tolist()])
     return {

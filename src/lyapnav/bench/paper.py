@@ -54,7 +54,7 @@ def _experiments(quick: bool, runs: int, cluster: str | None) -> Iterator[Experi
         from lyapnav.learning.attacks import grid
         from lyapnav.learning.repulsion import training as repulsion
     except ModuleNotFoundError as error:
-        raise InputError(f"this benchmark needs {error.name}; in the checkout, run `pip install '.[train]'`") from error
+        raise InputError(f"this benchmark needs {error.name}; install lyapnav with its `train` extra") from error
     robot, recipe, repelling = load_robot("sweeper"), training.Recipe(), repulsion.Recipe()
     if quick:
         recipe = training.Recipe(policy_updates=4000, lyapunov_steps=1500, transitions=50_000)

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> Reply:
         from lyapnav.bench import peers
         from lyapnav.bench.speed_planning import Planning
     except ModuleNotFoundError as error:
-        raise InputError(f"the peer {error.name} is missing; in the checkout, run `pip install '.[peers]'`") from error
+        raise InputError(f"the peer {error.name} is missing; install lyapnav with its `peers` extra") from error
     maps = {path.stem: Planning(path, args.pairs, abs(args.seed)) for path in args.maps}
     rows = [*(line for planning in maps.values() for line in planning.rows()), *_control(peers.mppi_step())]
     costs = {name: planning.worst_cost() for name, planning in maps.items()}

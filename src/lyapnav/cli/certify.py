@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> Reply:
     try:
         from lyapnav.learning.proof import certify, refit
     except ModuleNotFoundError as error:
-        raise InputError(f"certifying needs {error.name}; in the checkout, run `pip install '.[train]'`") from error
+        raise InputError(f"certifying needs {error.name}; install lyapnav with its `train` extra") from error
     path = args.output or _home(args.weights, robot)
     stored, drawn = path.with_suffix(SUFFIX), path.with_suffix(".proof.png")
     check_outputs([stored, drawn])

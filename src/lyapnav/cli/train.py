@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> Reply:
             return _train_repulsion(args)
         from lyapnav.learning import adopt, training
     except ModuleNotFoundError as error:
-        raise InputError(f"training needs {error.name}; in the checkout, run `pip install '.[train]'`") from error
+        raise InputError(f"training needs {error.name}; install lyapnav with its `train` extra") from error
     given = adopt.adopt(args.policy) if args.policy else None
     # A policy on trial does not replace the one that the robot drives with.
     path = args.output or (args.policy.with_suffix(".safetensors") if args.policy else own_path(robot))

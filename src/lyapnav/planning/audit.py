@@ -42,3 +42,5 @@ class Audit:
             fit = float(np.mean(free.any(axis=1) & ~free.all(axis=1)))
             is_sound = fit >= DOUBTFUL or agrees(grid, np.array([view.x, view.y]), ends, fit)
             self.failures = 0 if is_sound else self.failures + 1
+        elif not self.is_lost:  # In the open, a passing doubt could never be laid to rest.
+            self.failures = 0

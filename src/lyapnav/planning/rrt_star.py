@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lyapnav.planning.astar import astar
 from lyapnav.planning.terrain import OPEN_COST, PASSABLE, Terrain, line_cost
 from lyapnav.world.geometry import as_points, norm
 from lyapnav.world.jit import kernel
@@ -29,18 +30,21 @@ def improving(terrain: Terrain, start: tuple[int, int], goal: tuple[int, int]) -
     """After each round that ends with a path: the cells between samples, and the best path so far."""
     rng, tree = np.random.default_rng(0), _nodes(np.array([start, goal]))
     tree["cost"][START] = tree["parent"][START] = 0
-    spacing, is_joined = math.sqrt(terrain.margins.size / FIRST), False
-    while spacing > 0:
-        if spacing <= ENOUGH and not is_joined and not (is_joined := _are_joined(terrain, start, goal)):
-            return
-        # The last round takes every corner, so that no gap is too narrow.
-        samples = _draw(terrain, tree, spacing, rng) if spacing > 2 else np.argwhere(terrain.margins >= PASSABLE)
-        tree = np.concatenate([tree, _nodes(samples[:, ::-1])])
-        _grow(terrain, tree, REACH * spacing)
+    spacing = math.sqrt(terrain.margins.size / FIRST)
+    while True:
+        tree = np.concatenate([tree, _nodes(_draw(terrain, tree, spacing, rng)[:, ::-1])])
+        _grow(terrain, tree, REACH * max(spacing, 1.0))
+        if tree["parent"][GOAL] < 0 and spacing <= ENOUGH:
+            # Chance would take for ever to thread a narrow gap, or to show that there is none.
+            if (guide := astar(terrain, start, goal)) is None:
+                return
+            tree = np.concatenate([tree, _nodes(guide)])
+            _grow(terrain, tree, REACH * max(spacing, 1.0))
         if tree["parent"][GOAL] >= 0:
-            is_joined = True
             yield spacing, _path(tree)
-        spacing = spacing / math.sqrt(2) if spacing > 2 else 0
+        if spacing <= 1:
+            return
+        spacing /= math.sqrt(2)
 
 
 def _nodes(points: np.ndarray) -> np.ndarray:
@@ -55,13 +59,6 @@ def _draw(terrain: Terrain, tree: np.ndarray, spacing: float, rng: np.random.Gen
     low, high = np.clip([middle - radius, middle + radius + 1], 0, terrain.margins.shape).astype(int)
     samples = rng.integers(low, high, (int((high - low).prod() / spacing**2 / 2) + 1, 2))
     return samples[terrain.margins[tuple(samples.T)] >= PASSABLE]
-
-
-def _are_joined(terrain: Terrain, start: tuple[int, int], goal: tuple[int, int]) -> bool:
-    from scipy import ndimage  # Slow to import, and seldom needed.
-
-    parts, _ = ndimage.label(terrain.margins >= PASSABLE, np.ones((3, 3)))
-    return bool(parts[start[::-1]] == parts[goal[::-1]])
 
 
 @kernel

@@ -33,6 +33,8 @@ class Scout:
         return self._search is not None
 
     def call_off(self) -> None:
+        if self._search:
+            self._search.cancel()
         self._search = None
 
     def forget_sightings(self) -> None:

@@ -1,6 +1,5 @@
 """The wiring's topics, as one process sees them."""
 
-import threading
 from collections import defaultdict, deque
 from collections.abc import Collection
 from functools import partial
@@ -17,9 +16,9 @@ class Bus(Link):
     The `local` ones, which no other process writes, are handed over directly, and published only for onlookers.
     """
 
-    def __init__(self, node: Node, local: Collection[str] = (), turn: "threading.RLock | None" = None) -> None:
+    def __init__(self, node: Node, local: Collection[str] = ()) -> None:
         super().__init__(node)
-        self._local, self._turn = local, turn or threading.RLock()
+        self._local = local
         self._listeners: dict[str, list[Sink]] = defaultdict(list)
         self._queue: deque[tuple[str, object]] = deque()
 
@@ -39,14 +38,22 @@ class Bus(Link):
 
     def _hand_over(self, topic: str, message: object) -> None:
         """What a listener writes in answer waits until all have heard this."""
-        with self._turn:
-            self._queue.append((topic, message))
-            is_outermost = len(self._queue) == 1
-            while is_outermost and self._queue:
+        self._queue.append((topic, message))
+        if len(self._queue) > 1:
+            return
+        try:
+            while self._queue:
                 topic, message = self._queue[0]
                 for listener in self._listeners[topic]:
                     listener(message)
                 self._queue.popleft()
+        except Exception as error:
+            self.chores.append(partial(_raise, error))  # In an action's callback, rclpy would only log it.
+            raise
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 def _to_all(sinks: list[Sink]) -> Sink:

@@ -92,6 +92,7 @@ class Mask:
 
     def listen(self, link: Link, node: Node, deliver: Sink) -> None:
         listener = _MaskListener(self, link, node, deliver)
+        link.expect_latched(self.name)
         if kind := optional("nav2_msgs.msg", "CostmapFilterInfo"):
             for name in FILTER_INFO:
                 link.once_published(

@@ -4,7 +4,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -20,14 +21,13 @@ def end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def repeat_until_stopped(step: Callable[[], None], farewells: Iterable[Callable[[], None]]) -> None:
+def repeat_until_stopped(step: Callable[[], None], farewells: Sequence[Callable[[], None]]) -> None:
     """The farewells run after a signal and after a crash alike."""
     stop = threading.Event()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
-    try:
+    with ExitStack() as cleanup:
+        for farewell in reversed(farewells):
+            cleanup.callback(farewell)
         while not stop.is_set():
             step()
-    finally:
-        for farewell in farewells:
-            farewell()

@@ -8,6 +8,7 @@ from typing import Any
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy
 
 from lyapnav.ros.diagnostics import Diagnostics
 from lyapnav.ros.frames import Frames
@@ -70,6 +71,17 @@ class Link:
 
         resolved = self.node.resolve_topic_name(topic)
         self.chores.append(look)
+
+    def expect_latched(self, topic: str) -> None:
+        """DDS gives a latched subscriber nothing from a publisher that is not, and says nothing either."""
+
+        def look() -> None:
+            offers = [info.qos_profile.durability for info in self.node.get_publishers_info_by_topic(resolved)]
+            unheard = f"A publisher of {resolved} is not heard; make its durability transient local."
+            self.diagnostics.fault(f"{topic} QoS", unheard if DurabilityPolicy.VOLATILE in offers else None)
+
+        resolved = self.node.resolve_topic_name(topic)
+        self.once_published(topic, lambda: self.chores.append(look))
 
     def decoding(self, topic: str, decode: Callable[[Any], Any], deliver: Sink) -> Sink:
         """A callback that drops and reports each message for which `decode` raises ValueError."""

@@ -29,7 +29,7 @@ class Process:
         with compiling(process):
             components = {node.name: node.build(settings, ThreadPoolExecutor(1)) for node in declarations}
         self._pump = Pump()
-        self._bus = Bus(self._pump.add(Node(declarations[0].name)), _local_topics(settings, process), self._pump.turn)
+        self._bus = Bus(self._pump.add(Node(declarations[0].name)), _local_topics(settings, process))
         for i, declaration in enumerate(declarations):
             node = self._pump.add(_light_node(declaration.name)) if i else self._bus.node
             Wiring(self._bus, node, declaration, components[declaration.name])

@@ -40,7 +40,7 @@ class Requests(SingleThreadedExecutor):
 
 class Pump:
     def __init__(self) -> None:
-        self.turn = threading.RLock()  # held by whichever callback runs
+        self._turn = threading.RLock()  # held by whichever callback runs
         self._requests = Requests()
         self._serving: Future[None] | None = None
         self._nodes: list[Node] = []
@@ -54,13 +54,13 @@ class Pump:
 
     def spin_once(self) -> None:
         """Wait, and run all that is ready: messages first, so that timers find fresh inputs."""
-        self._serving = self._serving or ThreadPoolExecutor(1).submit(self._requests.serve, self.turn)
+        self._serving = self._serving or ThreadPoolExecutor(1).submit(self._requests.serve, self._turn)
         if self._serving.done():
             self._serving.result()
         subscriptions = [subscription for node in self._nodes for subscription in node.subscriptions]
         timers = [timer for node in self._nodes for timer in node.timers]
         ready = self._wait(subscriptions, timers)
-        with self.turn:
+        with self._turn:
             for subscription in ready:
                 _take(subscription)
             for timer in timers:

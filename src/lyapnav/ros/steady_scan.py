@@ -28,8 +28,9 @@ class SteadyScan:
             self._node.create_subscription(LaserScan, "scan", self._on_scan, qos.sensor(1))
 
     def _on_scan(self, scan: LaserScan) -> None:
-        if len(scan.ranges) > 1 and math.isfinite(scan.angle_min) and 0 < abs(scan.angle_increment) < math.pi:
-            self._first = self._first or scan
+        if len(scan.ranges) > 1 and abs(scan.angle_min) < 100 and 1e-5 < abs(scan.angle_increment) < math.pi:
+            if self._first is None or 2 * len(self._first.ranges) < len(scan.ranges):  # It began with a fragment.
+                self._first = scan
             self._publisher.publish(resampled(scan, self._first))
 
 

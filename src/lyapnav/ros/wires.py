@@ -43,18 +43,23 @@ class Topic:
     read: Callable[[Any, Link], Any]
     write: Callable[[Any, Link], Any] | None = None  # for those that the stack publishes
 
+    @property
+    def _is_latched(self) -> bool:
+        return bool(self.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL)
+
     def listen(self, link: Link, node: Node, deliver: Sink) -> None:
         hear = link.decoding(self.name, lambda message: self.read(message, link), deliver)
         node.create_subscription(self.type, self.name, hear, self.qos)
+        if self._is_latched:
+            link.expect_latched(self.name)
 
     def writer(self, link: Link, node: Node) -> Sink:
         if (write := self.write) is None:
             raise TypeError(f"{self.name} is an input only; give its row a way to write")
         publisher = node.create_publisher(self.type, self.name, self.qos)
-        is_latched = self.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
         def send(message: Any) -> None:
-            if is_latched or publisher.get_subscription_count():
+            if self._is_latched or publisher.get_subscription_count():
                 publisher.publish(write(message, link))
 
         return send
