@@ -1,8 +1,10 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from lyapnav.bench.parade_home import HEADWAY, parade_home
 from lyapnav.refinement.tracking import Tracker
 from lyapnav.sim.lockstep import Lockstep
 from lyapnav.sim.scenario import Actor, Obstacle, Scenario
@@ -56,3 +58,10 @@ def test_nothing_moves_in_still_clutter(sweeper):
 def test_the_robot_gives_way_to_a_walker_that_minds_nobody(robot, speed, route):
     scenario = hall(load_robot(robot), actors=(Actor(0.2, speed, np.array(route, float)),))
     assert Lockstep(Simulator(scenario)).run().outcome == "reached"
+
+
+@pytest.mark.parametrize("lead", np.linspace(-1.2, -0.5, 8).round(1))
+def test_the_robot_does_not_flee_ahead_of_a_file_of_cats_into_a_dead_end(sweeper, lead):
+    simulator = Simulator(replace(parade_home(sweeper, [5 + HEADWAY * i for i in range(8)]), timeout=12))
+    simulator.actor_time = 5 + lead
+    assert Lockstep(simulator).run().outcome != "contact"

@@ -55,7 +55,7 @@ def choose(body: Body, state: State, band: np.ndarray, movers: np.ndarray, point
     if risk < STICKINESS:
         return best
     least -= STICKINESS * (last.until == 0)
-    for choice in _choices(body, state, band, points, last):
+    for choice in _choices(body, state, band, movers, points, last):
         bonus = STICKINESS * (last.until > 0 and norm(choice.x - last.x, choice.y - last.y) < SPACING)
         cost = _cost(body, state, band, movers, choice, least + bonus)[0] - bonus
         if cost < least:
@@ -86,7 +86,9 @@ def _futures(movers: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _choices(body: Body, state: State, band: np.ndarray, points: np.ndarray, last: Choice) -> list[Choice]:
+def _choices(
+    body: Body, state: State, band: np.ndarray, movers: np.ndarray, points: np.ndarray, last: Choice
+) -> list[Choice]:
     drive, choices = body.drive, []
     braking = int((state[3] * drive.delay + state[3] ** 2 / (2 * drive.braking)) / SPACING)
     stride = max(int(0.25 * drive.max_speed / SPACING), 4)
@@ -102,7 +104,7 @@ def _choices(body: Body, state: State, band: np.ndarray, points: np.ndarray, las
             )
     room = math.sqrt((body.vertices**2).sum(axis=1).max()) + body.radius + 0.04
     for x, y in asides:
-        if _is_open(state, x, y, points, room):
+        if _is_open(state, x, y, points, room) and not _is_in_a_lane(x, y, movers, room):
             choices += [Choice(-1, x, y, STEP), Choice(-1, x, y, HORIZON)]
     return choices
 
@@ -113,6 +115,17 @@ def _is_open(state: State, x: float, y: float, points: np.ndarray, room: float) 
         if segment_distance(px, py, state[0], state[1], x, y) < min(room, norm(px - state[0], py - state[1])):
             return False
     return True
+
+
+@kernel
+def _is_in_a_lane(x: float, y: float, movers: np.ndarray, room: float) -> bool:
+    """Fleeing ahead of a stroller looks safe for now, but only puts off the meeting, perhaps to a dead end."""
+    for mover_x, mover_y, vx, vy, radius, turn, weight in movers:
+        if weight == 1 and norm(vx, vy) < PURPOSEFUL:
+            time = min(turn, 3 * HORIZON)
+            if segment_distance(x, y, mover_x, mover_y, mover_x + vx * time, mover_y + vy * time) < radius + room:
+                return True
+    return False
 
 
 @kernel
