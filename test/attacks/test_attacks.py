@@ -106,7 +106,7 @@ def test_standing_still_misses_the_aims():
 
 def test_the_command_reports_cells_runs_and_a_figure(tmp_path, capsys, monkeypatch):
     pytest.importorskip("matplotlib")
-    monkeypatch.setattr("lyapnav.bench.paper_attacks.run_all", lambda episode, jobs, _: list(map(episode, jobs)))
+    monkeypatch.setattr("lyapnav.bench.paper_attacks.run_all", lambda episode, jobs, *_: list(map(episode, jobs)))
     monkeypatch.setitem(grid.EPSILONS, "state", (0.0, 0.04))
     monkeypatch.chdir(tmp_path)
     assert main(["attack", "--runs=1", "--target=state", "--frequency=1", "--csv=runs.csv", "--json"]) == 0

@@ -19,9 +19,9 @@ def test_the_report_stands_alone_and_a_contact_fails_the_run(tmp_path, capsys, m
         row = {"outcome": "contact" if hit else "reached", "max_deviation": 0.31 if hit else 0.05}
         return {"shield": "ours", "guard": True, **row}
 
-    monkeypatch.setattr("lyapnav.bench.paper_attacks.run_all", lambda _, trials, label: list(map(outcome, trials)))
+    monkeypatch.setattr("lyapnav.bench.paper_attacks.run_all", lambda _, trials, *__: list(map(outcome, trials)))
     plain = Experiment("plain", "a < b", "theirs", "ours", [{"x": 1}])
-    monkeypatch.setattr(paper, "_experiments", lambda quick, runs: [plain, attacks("action", [1.0], runs)])
+    monkeypatch.setattr(paper, "_experiments", lambda _, *sizes: [plain, attacks("action", [1.0], *sizes)])
     assert main(["bench", "paper", "--runs=3", "-o", str(tmp_path), "--json"]) == 1
     assert "Of 30 runs, 28 arrive and 2 end in contact" in json.loads(capsys.readouterr().out)["experiments"][1]["ours"]
     page = (tmp_path / "report.html").read_text()

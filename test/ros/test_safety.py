@@ -158,6 +158,7 @@ def test_a_robot_whose_scans_do_not_match_the_map_stops_and_refuses_goals(site):
         clicks.publish(message)
 
     site.cruise()
+    site.run_for(0.5)  # The robot may still have been driving for the last goal, before this one had its route.
     click(Pose(12.0, 9.0, 0.7))  # Too far for it to find any place that fits.
     site.hears("planner", "do not match the map")
     refusal = site.outcome(site.go(site.at(1.0, 1.0))).result

@@ -97,7 +97,7 @@ class Senses:
     def _take_in(self, scan: Scan, view: View, pose: Pose, now: float) -> None:
         latest = self.odometry.latest
         assert latest is not None
-        self.sweep_time = min(scan.duration, 1 / self._robot.lidar.rate) if scan.duration > 0 else 0.0
+        self.sweep_time = scan.sweep_time(self._robot.lidar.rate)
         memory, footprint = self._memory, self._robot.footprint
         memory.carry(pose)
         if self._floor.is_new_at(pose):

@@ -91,7 +91,8 @@ class Refiner:
             return None
         body = correction.compose(then)
         view = self._filter.view(scan, body)
-        self._surroundings.observe(view, body, now)
+        turn_rate, sweep_time = self._locator.measured(now)[0][4], scan.sweep_time(self._settings.robot.lidar.rate)
+        self._surroundings.observe(view, body, now, abs(turn_rate) * sweep_time)
         self._bender.observe(view, correction, scan.stamp)
         outbox: Outbox = {}
         if self._stretch and self._stretch.route.goal_id == self._lease.goal_id(now):

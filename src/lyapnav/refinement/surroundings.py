@@ -44,10 +44,10 @@ class Surroundings:
         self._votes = np.zeros(self._solid.shape, np.uint8)
         self._freed = np.empty((0, 2))
 
-    def observe(self, view: View, body: Pose, now: float) -> None:
+    def observe(self, view: View, body: Pose, now: float, smear: float = 0.0) -> None:
         self._memory.drop_under(body, self._footprint)
         self._memory.update(view, now)
-        self.movers = self._tracker.update(view, now)
+        self.movers = self._tracker.update(view, now, smear)
         self._still = apart_from(self._memory.points, self.movers) if len(self.movers) else self._memory.points
         if self._grid:
             origin = (float(self._grid.origin.x), float(self._grid.origin.y), float(self._grid.origin.yaw))

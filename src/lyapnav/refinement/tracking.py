@@ -63,21 +63,22 @@ class Tracker:
 
     def __init__(self) -> None:
         self._tracks: list[Track] = []
-        self._past: deque[tuple[float, View, np.ndarray]] = deque()
+        self._past: deque[tuple[float, View, np.ndarray, float]] = deque()
 
-    def update(self, view: View, now: float) -> np.ndarray:
-        """The movers as rows of (x, y, vx, vy, radius)."""
+    def update(self, view: View, now: float, smear: float = 0.0) -> np.ndarray:
+        """The movers as rows of (x, y, vx, vy, radius). `smear` is the angle that the robot turned during the scan."""
         blobs = _blobs(view)
         dt = now - self._past[-1][0] if self._past else 0.0
         if not 0 <= dt < COAST:
             self._tracks.clear()
             self._past.clear()
-        self._past.append((now, view, blobs))
+        self._past.append((now, view, blobs, smear))
         while now - self._past[0][0] > LOOK_BACK + 1e-6:
             self._past.popleft()
         for track in self._tracks:
             track.predict(dt)
-        self._match(blobs, _have_moved(blobs, view, self._past[0][2], self._past[0][1]), now)
+        _, old_view, old_blobs, old_smear = self._past[0]
+        self._match(blobs, _have_moved(blobs, view, old_blobs, old_view, smear + old_smear), now)
         self._tracks = [track for track in self._tracks if self._lives(track, view, now)]
         movers = [track for track in self._tracks if track.moves]
         rows = [(t.position.real, t.position.imag, t.velocity.real, t.velocity.imag, t.radius) for t in movers]
@@ -154,10 +155,10 @@ def _notch(view: View, i: int) -> float:
 
 
 @kernel
-def _have_moved(blobs: np.ndarray, view: View, old_blobs: np.ndarray, old_view: View) -> np.ndarray:
-    moved = np.array([_is_seen_through(old_view, blob) for blob in blobs])
+def _have_moved(blobs: np.ndarray, view: View, old_blobs: np.ndarray, old_view: View, smear: float) -> np.ndarray:
+    moved = np.array([_is_seen_through(old_view, blob, smear) for blob in blobs])
     for old in old_blobs:  # What walks straight away from the lidar only ever enters its own shadow.
-        if len(blobs) and _is_seen_through(view, old):
+        if len(blobs) and _is_seen_through(view, old, smear):
             apart = np.hypot(blobs[:, 0] - old[0], blobs[:, 1] - old[1])
             if SEEN_THROUGH < apart.min() < FASTEST * LOOK_BACK:
                 moved[apart.argmin()] |= abs(blobs[apart.argmin(), 2] - old[2]) < 0.05
@@ -165,11 +166,11 @@ def _have_moved(blobs: np.ndarray, view: View, old_blobs: np.ndarray, old_view: 
 
 
 @kernel
-def _is_seen_through(view: View, blob: np.ndarray) -> bool:
-    """Whether the scan shows free space all round one of the blob's points, by more than pose error explains."""
+def _is_seen_through(view: View, blob: np.ndarray, smear: float) -> bool:
+    """Whether the scan shows free space all round one of the blob's points, by more than error or smear explain."""
     for x, y in ((blob[3], blob[4]), (blob[5], blob[6]), (blob[7], blob[8])):
         distance = norm(x - view.x, y - view.y)
-        pad, least = (0.03 + 0.01 * distance) / distance, math.inf
+        pad, least = (0.03 + 0.01 * distance) / distance + smear, math.inf
         for turn in (0.0, -pad, pad, -pad / 2, pad / 2):
             least = min(least, seen_beyond(view, x - turn * (y - view.y), y + turn * (x - view.x)))
         if least > SEEN_THROUGH:

@@ -102,6 +102,10 @@ class Scan:
     mount: Pose  # the lidar in the body frame
     duration: float = 0.0  # s from the first range to the last
 
+    def sweep_time(self, rate: float) -> float:
+        """The duration, as far as it is credible for a lidar with that many scans a second."""
+        return min(self.duration, 1 / rate) if self.duration > 0 else 0.0
+
 
 @dataclass(frozen=True)
 class Odometry:
