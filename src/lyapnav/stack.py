@@ -4,19 +4,11 @@ A component is a plain class that knows nothing of ROS. For each input it has a 
 if it has a period, `tick(now)`. Each returns the messages to publish, by topic, or None.
 """
 
-from collections.abc import Callable
+import pkgutil
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lyapnav.control.controller import Controller
-from lyapnav.control.gate import Gate
-from lyapnav.control.monitor import Monitor
-from lyapnav.mapping.slam import Slam
-from lyapnav.planning.planner import Planner
-from lyapnav.planning.sweeping.sweeper import Sweeper
-from lyapnav.refinement.refiner import Refiner
-from lyapnav.routines.watcher import Watcher
 from lyapnav.world import messages, sweep
 from lyapnav.world.drive import PERIOD
 from lyapnav.world.geometry import Pose
@@ -75,25 +67,31 @@ LATCHED = frozenset({"estop", "map", "route", "keepout", "speed_mask"})
 @dataclass(frozen=True)
 class Node:
     name: str
-    build: Callable[[Settings, Executor], Any]  # The executor takes work that is too slow for a callback.
+    component: str  # MODULE:CLASS, so that a process imports only its own
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     period: float | None
     process: str
     urgent: str | None = None  # an input that brings the next tick forward; in lockstep, ticks follow inputs anyway
+    has_slow_work: bool = False  # Too slow for a callback, it goes to an executor.
+
+    def build(self, settings: Settings, executor: Executor) -> Any:
+        kind = pkgutil.resolve_name(f"lyapnav.{self.component}")
+        return kind(settings, executor) if self.has_slow_work else kind(settings)
 
 
 SLAM = Node(
     "slam",
-    Slam,
+    "mapping.slam:Slam",
     inputs=("odom", "scan", "initialpose"),
     outputs=("map", "correction", "localised", "status"),
     period=None,
     process="slam",
+    has_slow_work=True,
 )
 SWEEPER = Node(
     "sweeper",
-    Sweeper,
+    "planning.sweeping.sweeper:Sweeper",
     inputs=(
         *("map", "odom", "correction", "keepout", "obstacles", "felt", "goal", "progress", "result"),
         *("sweep_order", "sweep_area", "charger", "battery"),
@@ -101,10 +99,11 @@ SWEEPER = Node(
     outputs=("goal", "cancel", "undock", "sweep", "swept"),
     period=0.1,
     process="navigation",
+    has_slow_work=True,
 )
 ROUTINES = Node(
     "routines",
-    lambda settings, _: Watcher(settings),
+    "routines.watcher:Watcher",
     inputs=("map", "odom", "correction", "scan", "command", "verdict"),
     outputs=("forecasts", "status"),
     period=None,
@@ -112,7 +111,7 @@ ROUTINES = Node(
 )
 PLANNER = Node(
     "planner",
-    Planner,
+    "planning.planner:Planner",
     inputs=(
         "map",
         "odom",
@@ -133,10 +132,11 @@ PLANNER = Node(
     outputs=("route", "felt", "lease", "feedback", "result", "status"),
     period=0.1,
     process="navigation",
+    has_slow_work=True,
 )
 REFINEMENT = Node(
     "refinement",
-    lambda settings, _: Refiner(settings),
+    "refinement.refiner:Refiner",
     inputs=("map", "odom", "correction", "scan", "route", "lease", "forget", "keepout", "speed_mask", "felt"),
     outputs=("chain", "progress", "obstacles"),
     period=None,
@@ -144,7 +144,7 @@ REFINEMENT = Node(
 )
 CONTROLLER = Node(
     "controller",
-    lambda settings, _: Controller(settings),
+    "control.controller:Controller",
     inputs=("odom", "chain", "lease", "cmd_vel", "verdict"),
     outputs=("command",),
     period=PERIOD,
@@ -153,14 +153,14 @@ CONTROLLER = Node(
 )
 MONITOR = Node(
     "monitor",
-    lambda settings, _: Monitor(settings),
+    "control.monitor:Monitor",
     inputs=("odom", "scan", "estop", "teleop", "supervised", "lease", "command"),
     outputs=("cmd_vel", "verdict", "status"),
     period=PERIOD / 2,
     process="monitor",
 )
 MONITOR_ALONE = replace(
-    MONITOR, build=lambda settings, _: Gate(settings), inputs=MONITOR.inputs[:5], outputs=("cmd_vel", "status")
+    MONITOR, component="control.gate:Gate", inputs=MONITOR.inputs[:5], outputs=("cmd_vel", "status")
 )
 
 

@@ -82,7 +82,7 @@ class Patrol:
         node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, qos.RELIABLE)
 
     def wait_until_ready(self) -> None:
-        if not self._run(lambda: self._client.server_is_ready() and self._is_localised, START_UP, lambda: None):
+        if not self._run(self._could_drive, START_UP, lambda: None):
             raise RuntimeError(f"The stack was not ready after {START_UP:.0f} s.")
         self.log, self._is_ready = Log(), True
         self._plant.restart_actors()
@@ -99,6 +99,11 @@ class Patrol:
 
     def close(self) -> None:
         self._client.destroy()
+
+    def _could_drive(self) -> bool:
+        """DDS may take seconds longer to connect the monitor to the robot than to open the actions."""
+        is_commanded = self._node.count_publishers("cmd_vel") > 1 and self._reasons.get("monitor") == "IDLE"
+        return is_commanded and self._is_localised and self._client.server_is_ready()
 
     def _visit(self, stop: Pose, watch: Callable[[], None]) -> str | None:
         goal = NavigateToPose.Goal(pose=convert.to_pose_stamped(stop, convert.to_header(0.0, "map")))
