@@ -57,9 +57,7 @@ def _measure(args: argparse.Namespace) -> tuple[dict[str, Any], list[dict[str, f
     path = find_scenario(args.scenario)
     scenario = load_scenario(path)
     with patrol(path, abs(args.seed), not args.no_slam) as run:
-        began = time.monotonic()
-        run.wait_until_ready()
-        ready, pids = time.monotonic() - began, {"up": run.up.pid, **processes_of(run.up.pid)}
+        ready, pids = run.wait_until_ready(), {"up": run.up.pid, **processes_of(run.up.pid)}
         with nullcontext() if args.unthrottled else closing(throttle.Throttle([*pids.values()], args.share)) as hold:
             meter = Meter(pids, run.log, PERIOD)
             run.drive([scenario.goal, scenario.start], 60 * args.minutes, meter.watch)

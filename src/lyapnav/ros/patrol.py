@@ -81,11 +81,16 @@ class Patrol:
         bus.listen(node, "correction", lambda _: setattr(self, "_is_localised", True))
         node.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, qos.RELIABLE)
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self) -> float:
+        """Returns how long that took."""
+        began = time.monotonic()
         if not self._run(self._could_drive, START_UP, lambda: None):
             raise RuntimeError(f"The stack was not ready after {START_UP:.0f} s.")
+        ready = time.monotonic() - began
+        self._run(lambda: False, 1.0, lambda: None)  # Meeting the stack's many topics can stall the simulator itself.
         self.log, self._is_ready = Log(), True
         self._plant.restart_actors()
+        return ready
 
     def drive(self, stops: Sequence[Pose], seconds: float, watch: Callable[[], None]) -> None:
         """The last trip is driven to its end. Raises RuntimeError if one of the stack's processes ends."""
