@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lyapnav.bench import faults
 from lyapnav.sim.scenario import Obstacle
 from lyapnav.world.geometry import Pose
 from lyapnav.world.messages import Reason
@@ -109,6 +110,13 @@ def test_the_robot_does_not_reverse_far_into_floor_that_it_has_never_seen(start)
     assert 2.5 - run.simulator.pose.x < 0.433 - 0.254  # Its rear stays within 10 cm of its first turning circle.
 
 
+@pytest.mark.parametrize("rate", [0.1, 0.2, -0.15])
+def test_a_slow_turn_wipes_no_wall_away_at_the_edge_of_the_field_of_view(start, rate):
+    run = start("jackal", at=(2.0, 0.31, -0.1 * np.sign(rate) + math.pi * (rate < 0)), settings=ALONE)
+    run.steer(0.0, rate, 8)
+    assert run.simulator.gap(0.1) > 0.005
+
+
 def test_ragged_scans_drive_like_clean_ones(start, sweeper):
     obstacles, rng = (Obstacle(2.5, 1.55, 0.1),), np.random.default_rng(0)
     clean, ragged = start(obstacles=obstacles), start(with_lidar(sweeper, beams=3600), obstacles=obstacles)
@@ -180,3 +188,9 @@ def test_a_goal_is_reached_on_skewed_scans(start, stamped_last):
     skew(run, -1, stamped_last)
     run.send_goal()
     assert run.arrives(15)
+
+
+@pytest.mark.parametrize("number", [10855, 22675, 37260])
+def test_a_rear_corner_that_the_lidar_no_longer_sees_stays_off_the_wall(number):
+    """In these episodes a blind driver leaves the Jackal beside a wall, from which it then turns away."""
+    assert faults.episode(faults.Job("jackal", 0, number))["outcome"] != "contact"

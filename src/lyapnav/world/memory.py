@@ -114,13 +114,27 @@ def _merge(old: np.ndarray, view: View, now: float, sight: float, radius: float,
         x, y = old[i, X], old[i, Y]
         distance = norm(x - view.x, y - view.y)
         expired = distance > radius or (distance > kept_within and now - old[i, SEEN] > LIFETIME)
-        in_view = edge < distance < sight and seen_beyond(view, x, y) > -TOLERANCE
+        in_view = edge < distance < sight and seen_beyond(view, x, y) > -TOLERANCE and not _is_at_flank(view, x, y)
         is_firm = not erase or now < old[i, FIRM_UNTIL]
         if not expired and (is_firm or not in_view) and _claim(taken, x, y):
             for column in range(COLUMNS):
                 rows[count, column] = old[i, column]
             count += 1
     return rows[: _take(rows, count, taken, view, now, -1.0, edge, True)]
+
+
+@kernel
+def _is_at_flank(view: View, x: float, y: float) -> bool:
+    """Whether a point lies at either end of a field of view that is less than a circle.
+
+    The point that would replace it lies farther in, and so on at every scan: a slow turn would wipe a wall away.
+    """
+    fan = view.increment * (len(view.free) - 1)
+    if abs(fan) + 2.5 * abs(view.increment) > math.tau:
+        return False
+    dx, dy = x - view.x, y - view.y
+    bearing = math.atan2(dy, dx) - view.first
+    return min(abs(wrap(bearing)), abs(wrap(bearing - fan))) * norm(dx, dy) < POINT_SPACING
 
 
 @kernel
