@@ -8,6 +8,8 @@ from lyapnav.world.footprint import Footprint, body_distance
 from lyapnav.world.geometry import Pose, resample
 from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
 
+STEP = POINT_SPACING / 2  # m between guessed points
+TANGENT = 0.15  # m of a surface that give its direction
 LOOKS = 6  # in a row that must show nothing in a sector before it is reported
 LOOK_PERIOD = 0.5  # s
 
@@ -15,18 +17,36 @@ LOOK_PERIOD = 0.5  # s
 def bridges(view: View, ranges: np.ndarray, body: Pose, footprint: Footprint, near: float) -> np.ndarray:
     """(N, 2) points across each gap in the returns whose two ends are both `near` the lidar.
 
-    A wall that runs into the blind ring, or out of the field of view, and comes out again, is there in between.
+    A wall that runs into the blind ring, or out of the field of view, and comes out again, is there in between. If the
+    robot itself is in between, they are two surfaces, and each is taken to run straight on.
     """
+
+    def is_outside(points: np.ndarray) -> np.ndarray:
+        return np.array([body_distance(x, y, *footprint) > 0 for x, y in body.inverse().apply(points).tolist()], bool)
+
     ends = view.points[np.hypot(*(view.points - (view.x, view.y)).T) < near]
-    guesses = [resample(np.array([ends[i - 1], ends[i]]), POINT_SPACING / 2)[1:-1] for i in range(len(ends))]
-    points = np.vstack([np.empty((0, 2)), *guesses])
+    guesses = [np.empty((0, 2))]
+    for i in range(len(ends)):
+        chord = resample(np.array([ends[i - 1], ends[i]]), STEP)[1:-1]
+        if is_outside(chord).all():
+            guesses.append(chord)
+        else:
+            guesses += [_run_on(ends, ends[i - 1], near), _run_on(ends, ends[i], near)]
+    points = np.vstack(guesses)
     # A return from farther off shows that nothing is on its beam, even in the blind ring. No return shows nothing.
     echoes = view._replace(blind=0.0, free=np.where(np.isfinite(ranges), view.free, 0.0))
-    keep = [
-        body_distance(own[0], own[1], *footprint) > 0 and seen_beyond(echoes, *point) == -math.inf
-        for point, own in zip(points.tolist(), body.inverse().apply(points).tolist(), strict=True)
-    ]
-    return points[np.array(keep, bool)]
+    is_unseen = np.array([seen_beyond(echoes, x, y) == -math.inf for x, y in points.tolist()], bool)
+    return points[is_unseen & is_outside(points)]
+
+
+def _run_on(surfaces: np.ndarray, end: np.ndarray, length: float) -> np.ndarray:
+    """(N, 2) points that continue whichever of the `surfaces` stops at `end`."""
+    last = surfaces[np.hypot(*(surfaces - end).T) < TANGENT]
+    ahead = end - last.mean(axis=0)
+    if len(last) < 3:
+        return np.empty((0, 2))
+    along = np.linalg.svd(last - last.mean(axis=0))[2][0]
+    return end + np.outer(np.arange(STEP, length, STEP), along * np.sign(along @ ahead))
 
 
 class HiddenSectors:

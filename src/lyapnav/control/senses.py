@@ -15,6 +15,7 @@ from lyapnav.world.messages import Odometry, Reason, Scan
 from lyapnav.world.robot import Robot
 from lyapnav.world.scan import ScanFilter, View
 
+SPACING = guard.MARGIN / 2  # m between points: no corner, the robot's or an obstacle's, may fit between two
 SMEAR = 0.05  # rad of turn during one sweep of the lidar beyond which its scan erases nothing
 STILL = 0.03  # m, or rad, of motion that must change a live lidar's ranges
 CLOSE_FOR = 0.8  # s for which a point at the margin counts, or the robot would creep in whenever noise hid it
@@ -33,8 +34,8 @@ class Senses:
         self.sweep_time = 0.0  # s by which a range may be older than its scan's stamp
         self._floor = SeenFloor(robot.footprint, reach)
         # Floor is forgotten before the obstacles on it, so that none is forgotten on floor that counts as free.
-        self._memory = ObstacleMemory(self._floor.radius + 0.3, self._floor.radius + 0.3)
-        self._filter = ScanFilter(robot)
+        self._memory = ObstacleMemory(self._floor.radius + 0.3, self._floor.radius + 0.3, SPACING)
+        self._filter = ScanFilter(robot, SPACING)
         self._hidden = blind.HiddenSectors()
         self._odom_dog = Watchdog("odom", Reason.STALE_ODOMETRY, odometry.TIMEOUT)
         self._scan_dog = Watchdog("scan", Reason.STALE_SCAN, robot.scan_timeout)

@@ -7,7 +7,7 @@ from lyapnav.mapping.outline import Outline
 from lyapnav.mapping.search import search
 from lyapnav.mapping.surface import Match, Spread, placed
 from lyapnav.mapping.tracker import BASIN, BETTER, CONVINCING, HITS, Tracker, recover
-from lyapnav.world.agreement import agrees
+from lyapnav.world.agreement import Checks, agrees
 from lyapnav.world.geometry import Pose
 from lyapnav.world.grid import Grid
 
@@ -15,8 +15,6 @@ CLICK = Spread(0.35, 0.25)  # of an initial pose
 RECOVERY = Spread(1.5, 0.8)  # searched while the scan does not agree with the map
 DRIFT = Spread(0.05, 0.02)  # of odometry, at worst, per metre
 DOUBTFUL = 0.6  # a fit below which the scan is checked against the map
-CHECK_PERIOD = 0.5  # s
-LASTING = 4  # failed checks in a row
 
 
 class Localiser:
@@ -24,22 +22,20 @@ class Localiser:
         self._grid = grid
         self._surface = surface_of(grid)
         self._tracker = Tracker(margin=BETTER)
-        self._checked = -np.inf
-        self._failures = 0
+        self._checks = Checks()
         self._adrift = 0.0  # m driven since a scan last fixed the position
         self._last = Pose()
 
     @property
     def lost(self) -> bool:
-        return self._failures >= LASTING
+        return self._checks.is_lost
 
     def locate(self, outline: Outline, guess: Pose, spread: Spread, now: float) -> Pose:
         if spread == CLICK:
-            self._last, self._adrift, self._failures = guess, 0.0, 0
+            self._last, self._adrift, self._checks.failures = guess, 0.0, 0
         match = self._tracker.track(self._surface, outline, guess, spread)
-        if abs(now - self._checked) >= CHECK_PERIOD:
-            self._checked = now
-            match = self._check(outline, self._undo_drift(outline, match))
+        if self._checks.is_due(now):
+            match = self._check(outline, self._undo_drift(outline, match), now)
         self._adrift = 0.0 if match.firm and match.fit >= CONVINCING else self._adrift + self._last.distance(guess)
         self._last = match.pose
         return match.pose
@@ -53,11 +49,10 @@ class Localiser:
         near = found.pose.distance(match.pose) < window.position + BASIN.position
         return found if near and found.firm and found.fit > max(CONVINCING, match.fit + 0.04) else match
 
-    def _check(self, outline: Outline, match: Match) -> Match:
-        if match.fit >= DOUBTFUL or self._agrees(outline, match):
-            self._failures = 0
+    def _check(self, outline: Outline, match: Match, now: float) -> Match:
+        self._checks.note(match.fit >= DOUBTFUL or self._agrees(outline, match), now)
+        if not self._checks.failures:
             return match
-        self._failures += 1
         found = recover(self._surface, outline.hits(HITS), match, RECOVERY)
         return found if self._agrees(outline, found) else match
 

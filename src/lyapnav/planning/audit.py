@@ -1,46 +1,52 @@
 """Checking another node's localisation against the saved map, since it may be lost without saying so."""
 
-import math
-
 import numpy as np
 
-from lyapnav.world.agreement import agrees
+from lyapnav.world.agreement import Checks, agrees, pierce
 from lyapnav.world.geometry import Pose
-from lyapnav.world.grid import SOLID_FROM, Grid
+from lyapnav.world.grid import Grid, is_free
 from lyapnav.world.messages import Scan
 from lyapnav.world.robot import Robot
 from lyapnav.world.scan import ScanFilter
 
-PERIOD = 0.5  # s between checks
-LASTING = 4  # failed checks in a row
 POINTS = 60  # of a scan that are checked
 FEWEST = 12  # points that tell anything
-NEAR = 0.12 * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])  # m; a return is on a wall if these straddle one
-DOUBTFUL = 0.4  # a share of returns on walls below which the beams are followed through the map
+NEAR = 0.12  # m from a wall within which a return is on it
+GOOD, DOUBTFUL = 0.8, 0.4  # shares of returns on walls: above the one all is well, below the other beams are followed
+ASTRAY = 0.05  # the share of beams that must end behind walls before other poses are tried
+BETTER = 0.2  # the gain in that share which shows a pose to be wrong
+SHIFTS = (np.linspace(-0.5, 0.5, 11)[:, None] + 1j * np.linspace(-0.5, 0.5, 11)).ravel()  # m, to the other poses
+TURNS = np.exp(1j * np.linspace(-0.3, 0.3, 11))
 
 
-class Audit:
+class Audit(Checks):
     def __init__(self, robot: Robot) -> None:
+        super().__init__()
         self._filter = ScanFilter(robot)
-        self._checked = -math.inf
-        self.failures = 0  # in a row
-
-    @property
-    def is_lost(self) -> bool:
-        return self.failures >= LASTING
-
-    def is_due(self, now: float) -> bool:
-        return not 0 <= now - self._checked < PERIOD - 1e-6
 
     def check(self, scan: Scan, body: Pose, grid: Grid, now: float) -> None:
-        self._checked, view = now, self._filter.view(scan, body)
-        ends = view.points[:: len(view.points) // POINTS + 1]
-        if len(ends) >= FEWEST:
-            free = (
-                grid.values_at((ends[:, None] + NEAR).reshape(-1, 2)).view(np.uint8).reshape(len(ends), -1) < SOLID_FROM
-            )
-            fit = float(np.mean(free.any(axis=1) & ~free.all(axis=1)))
-            is_sound = fit >= DOUBTFUL or agrees(grid, np.array([view.x, view.y]), ends, fit)
-            self.failures = 0 if is_sound else self.failures + 1
-        elif not self.is_lost:  # In the open, a passing doubt could never be laid to rest.
-            self.failures = 0
+        view = self._filter.view(scan, body)
+        ends = np.ascontiguousarray(view.points[:: len(view.points) // POINTS + 1])
+        # In the open, a passing doubt could never be laid to rest.
+        self.note(_is_sound(grid, np.array([view.x, view.y]), ends) if len(ends) >= FEWEST else not self.is_lost, now)
+
+
+def _is_sound(grid: Grid, lidar: np.ndarray, ends: np.ndarray) -> bool:
+    """Furniture that is new makes other poses fit well, and furniture that has gone lets beams through; rarely both."""
+    returns, centre = ends.view(complex).ravel(), complex(*lidar)
+    fit = float(_fit(grid, returns))
+    if fit >= GOOD:
+        return True
+    if fit < DOUBTFUL and not agrees(grid, lidar, ends, fit):
+        return False
+    if pierce(grid, lidar, ends, NEAR).mean() < ASTRAY:
+        return True
+    rivals = centre + SHIFTS[:, None, None] + TURNS[:, None] * (returns - centre)
+    return bool(_fit(grid, rivals).max() < max(fit + BETTER, GOOD))
+
+
+def _fit(grid: Grid, returns: np.ndarray) -> np.ndarray:
+    """The share that lies on walls, along the last axis of complex `returns`."""
+    probes = returns[..., None] + NEAR * np.array([0, 1, -1, 1j, -1j])
+    free = is_free(grid.values_at(probes.reshape(-1, 1).view(float))).reshape(probes.shape)
+    return np.mean(free.any(axis=-1) & ~free.all(axis=-1), axis=-1)

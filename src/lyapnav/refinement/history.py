@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lyapnav.refinement.band import heading, repulsion
-from lyapnav.world.geometry import Pose, norm, rotate
+from lyapnav.world.geometry import Pose, box_around, norm, rotate
 from lyapnav.world.jit import kernel, vector_kernel
 from lyapnav.world.memory import within
 from lyapnav.world.messages import positions
@@ -78,7 +78,7 @@ def swept_outlines(movers: np.ndarray, spacing: float = 0.01) -> np.ndarray:
 def encode(moment: Moment, half_width: float, comfort: float) -> tuple[Inputs, np.ndarray]:
     """The inputs, and the foreseen points: the measured ones, settled by the history, and the ways of movers."""
     band, path, reach = moment.band, positions(moment.band), half_width + WIDE * comfort
-    box = (*(path.min(axis=0) - reach), *(path.max(axis=0) + reach))
+    box = box_around(path, reach)
     measured, *scans = (within(cloud, *box) for cloud in (moment.points, *moment.scans))
     settled = _settle(measured, *np.vstack(scans).T.copy())
     clouds = measured, settled, np.vstack([settled, swept_outlines(moment.movers)]), *scans

@@ -12,6 +12,7 @@ from lyapnav.refinement.stretch import Stretch
 from lyapnav.refinement.surroundings import Surroundings
 from lyapnav.roa.region import Hull, comfortable_margin, max_level, span
 from lyapnav.world import messages, rehearsal
+from lyapnav.world.drive import State
 from lyapnav.world.geometry import Pose, arc_lengths
 from lyapnav.world.grid import Grid
 from lyapnav.world.lease import LeaseHolder
@@ -91,12 +92,12 @@ class Refiner:
             return None
         body = correction.compose(then)
         view = self._filter.view(scan, body)
-        turn_rate, sweep_time = self._locator.measured(now)[0][4], scan.sweep_time(self._settings.robot.lidar.rate)
-        self._surroundings.observe(view, body, now, abs(turn_rate) * sweep_time)
+        state = (*pose, *self._locator.measured(now)[0][3:])
+        self._surroundings.observe(view, body, now, abs(state[4]) * scan.sweep_time(self._settings.robot.lidar.rate))
         self._bender.observe(view, correction, scan.stamp)
         outbox: Outbox = {}
         if self._stretch and self._stretch.route.goal_id == self._lease.goal_id(now):
-            outbox = self._refine(self._stretch, pose, correction.inverse(), now)
+            outbox = self._refine(self._stretch, state, correction.inverse(), now)
         if abs(now - self._reported) >= REPORT_PERIOD or (outbox and outbox["progress"].blocked):
             self._reported = now
             return {"obstacles": messages.Obstacles(self._surroundings.sightings()), **outbox}
@@ -106,7 +107,8 @@ class Refiner:
         self._surroundings.forget()
         self._stretch = None
 
-    def _refine(self, stretch: Stretch, pose: Pose, to_odom: Pose, now: float) -> Outbox:
+    def _refine(self, stretch: Stretch, state: State, to_odom: Pose, now: float) -> Outbox:
+        pose = Pose(*state[:3])
         stretch.follow(pose)
         band, route = stretch.band, stretch.route
         points = self._surroundings.near(positions(band), self._reach)
@@ -122,7 +124,6 @@ class Refiner:
         chain = band[: max(count - int(STANDOFF / elastic.SPACING), 1) if blocked else count].copy()
         chain["x"][0], chain["y"][0] = pose.x, pose.y
         clear = float(arc_lengths(positions(chain))[-1])
-        state = (*pose, *self._locator.measured(now)[0][3:])
         if (giving_way := self._courtesy.give_way(chain, state, self._surroundings.movers, points)) is not None:
             chain, room, arrives = giving_way, self._margins(giving_way, points), False
         fitting.fit_regions(chain, room, points, self._hull, self._max_level)

@@ -25,7 +25,7 @@ def refine(grid: Grid, coarsest: float = COARSEST) -> Grid:
 
 def solid_cells(grid: Grid, explore: bool) -> np.ndarray:
     """On a saved map unknown space is solid. While exploring it is not."""
-    return (grid.cells if explore else grid.cells.view(np.uint8)) >= SOLID_FROM
+    return grid.cells >= SOLID_FROM if explore else ~grid.free
 
 
 def corner_margins(solid: np.ndarray, resolution: float, half_width: float) -> np.ndarray:

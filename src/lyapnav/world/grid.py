@@ -11,6 +11,11 @@ FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 SOLID_FROM = 50  # Graded maps (Cartographer's, `mode: scale`) count as occupied from here up.
 
 
+def is_free(cells: np.ndarray) -> np.ndarray:
+    """Neither occupied nor unknown."""
+    return cells.view(np.uint8) < SOLID_FROM
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     cells: np.ndarray  # int8 [row, column], row 0 at the bottom; 0 to 100, or UNKNOWN
@@ -19,7 +24,7 @@ class Grid:
 
     @property
     def free(self) -> np.ndarray:
-        return self.cells.view(np.uint8) < SOLID_FROM
+        return is_free(self.cells)
 
     def lies_on(self, other: "Grid") -> bool:
         """Whether each cell of the one is a cell of the other."""

@@ -10,21 +10,25 @@ import numpy as np
 from lyapnav.world.footprint import Footprint, body_distance
 from lyapnav.world.geometry import Pose, norm, rotate, wrap
 from lyapnav.world.jit import kernel
-from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
+from lyapnav.world.scan import POINT_SPACING, View, seen_along
 
 LIFETIME = 60.0  # s that a point lasts unseen, unless it is within KEPT_WITHIN, or the memory has a radius
 KEPT_WITHIN = 1.0  # m
 SKIN = 0.006  # m around the body that counts as under it
 TOLERANCE = 0.025  # m behind a return within which an old point counts as seen again
+APART = 0.1  # m in range between a point and returns beside it that are from something else
 LONE_FOR = 1.0  # s that a return from a single beam lasts, though later beams miss it
 LONE_WITHIN = 2.0  # m
+SECTORS = 72  # into which the blind zone is cut, to tell what hides behind a point in it
 X, Y, SEEN, FIRM_UNTIL, SHIFT, SWING, COLUMNS = 0, 1, 2, 3, 4, 6, 8  # of a row; SHIFT and SWING are vectors
+
+Cells = tuple[np.ndarray, float]  # a hash set of small squares, and their side in m
 
 
 class ObstacleMemory:
-    def __init__(self, sight: float, radius: float = math.inf) -> None:
-        """Takes in points up to `sight` from the lidar, and forgets those beyond `radius`."""
-        self._sight, self._radius = sight, radius
+    def __init__(self, sight: float, radius: float = math.inf, spacing: float = POINT_SPACING) -> None:
+        """Takes in points up to `sight` from the lidar, and forgets those beyond `radius`. `spacing` is the scans'."""
+        self._sight, self._radius, self._cell = sight, radius, spacing / 1.5
         self.clear()
 
     def clear(self) -> None:
@@ -33,7 +37,7 @@ class ObstacleMemory:
 
     def update(self, view: View, now: float, erase: bool = True) -> None:
         """Without `erase`, the scan only adds."""
-        self._keep(_merge(self._rows, view, float(now), self._sight, self._radius, erase))
+        self._keep(_merge(self._rows, view, float(now), self._sight, self._radius, self._cell, erase))
 
     def drop_under(self, body: Pose, footprint: Footprint) -> None:
         """Nothing solid is where the robot stands. What brushed past it would stay in the blind zone for ever."""
@@ -60,7 +64,8 @@ class ObstacleMemory:
     def carried(self, view: View) -> np.ndarray:
         """For each point, how far off it is per unit of slip in travel and in turn, since it was seen.
 
-        Zero for points hidden behind a return: wherever they really are, the scan shows that it is not on this side.
+        Zero for points hidden behind a return, or behind a point in the blind zone: wherever they really are, it is
+        not on this side.
         """
         return _carried(self._rows, view)
 
@@ -95,26 +100,34 @@ def _carry(rows: np.ndarray, x0: float, y0: float, yaw0: float, x1: float, y1: f
 
 @kernel
 def _carried(rows: np.ndarray, view: View) -> np.ndarray:
+    sectors, distances, nearest = np.empty(len(rows), np.int64), np.empty(len(rows)), np.full(SECTORS, math.inf)
     carried = np.zeros(len(rows))
     for i, row in enumerate(rows):
+        dx, dy = row[X] - view.x, row[Y] - view.y
+        bearing, distances[i] = math.atan2(dy, dx), norm(dx, dy)
+        sectors[i] = math.floor(bearing / math.tau * SECTORS) % SECTORS
+        if distances[i] < view.blind + TOLERANCE:
+            nearest[sectors[i]] = min(nearest[sectors[i]], distances[i])
         distance = norm(row[SHIFT], row[SHIFT + 1]) + norm(row[SWING], row[SWING + 1])
-        if distance and not -math.inf < seen_beyond(view, row[X], row[Y]) < -TOLERANCE:
+        if distance and not -math.inf < seen_along(view, bearing, distances[i]) < -TOLERANCE:
             carried[i] = distance
-    return carried
+    return np.where(distances > nearest[sectors] + TOLERANCE, 0.0, carried)
 
 
 @kernel
-def _merge(old: np.ndarray, view: View, now: float, sight: float, radius: float, erase: bool) -> np.ndarray:
+def _merge(
+    old: np.ndarray, view: View, now: float, sight: float, radius: float, cell: float, erase: bool
+) -> np.ndarray:
     """At the edge of the blind zone only ranges that noise has lengthened come back, so there old points come first."""
     size, edge = len(old) + len(view.points), view.blind + TOLERANCE
-    rows, taken = np.zeros((size, COLUMNS)), np.full(4 * size + 1, -1)
+    rows, taken = np.zeros((size, COLUMNS)), (np.full(4 * size + 1, -1), cell)
     count = _take(rows, 0, taken, view, now, edge, sight, False)
     kept_within = KEPT_WITHIN if radius == math.inf else radius
     for i in range(len(old)):
         x, y = old[i, X], old[i, Y]
         distance = norm(x - view.x, y - view.y)
         expired = distance > radius or (distance > kept_within and now - old[i, SEEN] > LIFETIME)
-        in_view = edge < distance < sight and seen_beyond(view, x, y) > -TOLERANCE and not _is_at_flank(view, x, y)
+        in_view = edge < distance < sight and _is_renewed(view, math.atan2(y - view.y, x - view.x), distance)
         is_firm = not erase or now < old[i, FIRM_UNTIL]
         if not expired and (is_firm or not in_view) and _claim(taken, x, y):
             for column in range(COLUMNS):
@@ -124,22 +137,21 @@ def _merge(old: np.ndarray, view: View, now: float, sight: float, radius: float,
 
 
 @kernel
-def _is_at_flank(view: View, x: float, y: float) -> bool:
-    """Whether a point lies at either end of a field of view that is less than a circle.
+def _is_renewed(view: View, bearing: float, distance: float) -> bool:
+    """Whether the scan shows a point gone, or has one of its own to take its place.
 
-    The point that would replace it lies farther in, and so on at every scan: a slow turn would wipe a wall away.
+    Beside whatever hides a surface, the new point lies farther in, and so on at every scan: a slow turn would wipe a
+    wall away.
     """
-    fan = view.increment * (len(view.free) - 1)
-    if abs(fan) + 2.5 * abs(view.increment) > math.tau:
-        return False
-    dx, dy = x - view.x, y - view.y
-    bearing = math.atan2(dy, dx) - view.first
-    return min(abs(wrap(bearing)), abs(wrap(bearing - fan))) * norm(dx, dy) < POINT_SPACING
+    beyond, aside = seen_along(view, bearing, distance), POINT_SPACING / distance
+    if abs(beyond) >= TOLERANCE:
+        return beyond > 0
+    return min(seen_along(view, bearing - aside, distance), seen_along(view, bearing + aside, distance)) > -APART
 
 
 @kernel
 def _take(
-    rows: np.ndarray, count: int, taken: np.ndarray, view: View, now: float, near: float, far: float, gives_way: bool
+    rows: np.ndarray, count: int, taken: Cells, view: View, now: float, near: float, far: float, gives_way: bool
 ) -> int:
     """Append the scan's points between two ranges to the first `count` rows. Returns the new count."""
     for i in range(len(view.points)):
@@ -154,25 +166,26 @@ def _take(
 @kernel
 def _is_lone(view: View, x: float, y: float) -> bool:
     """Whether the beams on both sides of a near return pass it by. So thin a thing may slip between the next scan's."""
-    if norm(x - view.x, y - view.y) > LONE_WITHIN:
+    distance = norm(x - view.x, y - view.y)
+    if distance > LONE_WITHIN:
         return False
+    bearing = math.atan2(y - view.y, x - view.x)
     for side in (-1.5, 1.5):
-        dx, dy = rotate(x - view.x, y - view.y, math.cos(side * view.increment), math.sin(side * view.increment))
-        if -math.inf < seen_beyond(view, view.x + dx, view.y + dy) < 4 * TOLERANCE:
+        if -math.inf < seen_along(view, bearing + side * view.increment, distance) < APART:
             return False
     return True
 
 
 @kernel
-def _claim(taken: np.ndarray, x: float, y: float) -> bool:
-    """Enter the point's small cell in a hash set. False if a newer point has it."""
-    column, row = math.floor(x / POINT_SPACING * 1.5), math.floor(y / POINT_SPACING * 1.5)
-    cell = ((column & 0xFFFFF) << 20) | (row & 0xFFFFF)
-    slot = (((cell * 2654435761 >> 16) & 0xFFFFFF) * len(taken)) >> 24
-    while taken[slot] != -1 and taken[slot] != cell:
-        slot = slot + 1 if slot + 1 < len(taken) else 0
-    is_new = taken[slot] == -1
-    taken[slot] = cell
+def _claim(taken: Cells, x: float, y: float) -> bool:
+    """Enter the point's cell in the set. False if a newer point has it."""
+    slots, side = taken
+    cell = ((math.floor(x / side) & 0xFFFFF) << 20) | (math.floor(y / side) & 0xFFFFF)
+    slot = (((cell * 2654435761 >> 16) & 0xFFFFFF) * len(slots)) >> 24
+    while slots[slot] != -1 and slots[slot] != cell:
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    is_new = slots[slot] == -1
+    slots[slot] = cell
     return is_new
 
 

@@ -32,8 +32,9 @@ class View(NamedTuple):
 class ScanFilter:
     """Drops invalid returns and self-hits, and averages away range noise."""
 
-    def __init__(self, robot: Robot) -> None:
-        self._robot = robot
+    def __init__(self, robot: Robot, spacing: float = POINT_SPACING) -> None:
+        """Points that lie closer than POINT_SPACING are each still the mean of that much surface."""
+        self._robot, self._spacing = robot, spacing
         self._rim = np.full(720, np.nan)  # by bearing, the running mean of returns' distance from the body
 
     def view(self, scan: Scan, body: Pose) -> View:
@@ -47,7 +48,8 @@ class ScanFilter:
             return View(float(body.x), float(body.y), 0.0, 1.0, 0.0, np.zeros(1), np.empty((0, 2)))  # It shows nothing.
         free, hits = _classify(ranges, limits, mount, increment, *self._robot.footprint, self._rim)
         blind = max(limits[0], self._robot.lidar.range_min)
-        return View(x, y, yaw + first, increment, blind, free, _average(free, hits, x, y, yaw + first, increment))
+        points = _average(free, hits, x, y, yaw + first, increment, self._spacing)
+        return View(x, y, yaw + first, increment, blind, free, points)
 
 
 @kernel
@@ -97,19 +99,21 @@ def _is_self_hit(outside: float, rim: np.ndarray, sector: int) -> bool:
 
 
 @kernel
-def _average(free: np.ndarray, hits: np.ndarray, x: float, y: float, first: float, increment: float) -> np.ndarray:
+def _average(
+    free: np.ndarray, hits: np.ndarray, x: float, y: float, first: float, increment: float, spacing: float
+) -> np.ndarray:
     """One point for each short run of returns from one surface. A lone return is a point too."""
     points, count, start = np.empty((len(free), 2)), 0, 0
     while start < len(free):
         end, total = start + 1, free[start]
         if hits[start]:
-            beams = int(POINT_SPACING / (total * abs(increment)) + 0.5)
-            last = min(start + beams, len(free))
+            apart = total * abs(increment)
+            beams, last = int(POINT_SPACING / apart + 0.5), min(start + int(spacing / apart + 0.5), len(free))
             while end < last and hits[end] and abs(free[end] - total / (end - start)) < SURFACE_STEP:
                 total, end = total + free[end], end + 1
             angle, distance = first + increment * (start + end - 1) / 2, total / (end - start)
-            if 2 * (end - start) < beams:  # A run that noise or the surface's end cut short is as noisy as one return.
-                distance = _smoothed(free, start, beams // 2)
+            if 2 * (end - start) < beams:  # So short a run is nearly as noisy as one return.
+                distance = _smoothed(free, (start + end - 1) // 2, beams // 2)
             points[count, 0], points[count, 1] = x + distance * math.cos(angle), y + distance * math.sin(angle)
             count += 1
         start = end
@@ -119,11 +123,17 @@ def _average(free: np.ndarray, hits: np.ndarray, x: float, y: float, first: floa
 @kernel
 def seen_beyond(view: View, x: float, y: float) -> float:
     """By how much both beams beside a point reach past it: about 0 on a surface, negative if hidden or not seen."""
-    distance, count = norm(x - view.x, y - view.y), len(view.free)
+    return seen_along(view, math.atan2(y - view.y, x - view.x), norm(x - view.x, y - view.y))
+
+
+@kernel
+def seen_along(view: View, bearing: float, distance: float) -> float:
+    """`seen_beyond`, for a point given by its bearing and distance from the lidar."""
+    count = len(view.free)
     if distance < view.blind or count == 0:
         return -math.inf
     turn = math.tau / abs(view.increment)  # beams in a full circle
-    index = (math.atan2(y - view.y, x - view.x) - view.first) / view.increment
+    index = (bearing - view.first) / view.increment
     index -= turn * np.floor(index / turn)
     if not index < count - 1 and not turn - count < 1.5:
         return -math.inf

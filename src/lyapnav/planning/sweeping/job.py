@@ -40,7 +40,7 @@ class Job:
     def lay_on(self, grid: Grid) -> None:
         """Count in the cells of `grid` from now on. What was swept stays put in metres, however the map has grown."""
         old = self.swept
-        if (old.cells.shape, old.resolution, old.origin) != (grid.cells.shape, grid.resolution, grid.origin):
+        if not old.lies_on(grid):
             cells, free = np.zeros(grid.cells.shape, np.int8), grid.free
             if old.cells.any():
                 cells[free] = np.maximum(old.values_at(grid.to_map(centres(free))), FREE)
