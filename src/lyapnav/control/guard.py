@@ -13,6 +13,7 @@ from lyapnav.world.jit import kernel
 MARGIN = 0.018  # m from every obstacle point, at rest
 UNSEEN_MARGIN = 0.02  # m from the centre of every unseen cell
 SLIP = 0.05  # the share by which the body's travel and turn may differ from what its wheels report
+CREEP = 0.05  # m of straight travel whose slip the margin covers, so that a robot can slide out from beside a wall
 HOLD = 1.5 * PERIOD  # s that a command may stand before a punctual monitor checks it again
 SWEEP_STEP = 0.01  # m that any part of the body moves, at most, between two poses of a sweep
 INSTANT = 1e3  # an acceleration that no base exceeds
@@ -51,6 +52,7 @@ def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.n
     """Rows of (x, y, cos, sin, doubt): the poses through the command (v, w) and a full stop, and their slip in m."""
     start = moment.now + base.delay
     state = follow(moment.state, moment.since, start, moment.sent, base)
+    is_straight = w == 0 and state[4] == 0
     fastest = max(abs(state[3]), abs(v)) + max(abs(state[4]), abs(w)) * reach
     steps = int(max(fastest / SWEEP_STEP, 1 / PERIOD) * moment.hold) + 1
     dt, doubt = moment.hold / steps, SLIP * (abs(state[3]) + abs(state[4]) * reach) * (start - moment.since)
@@ -60,7 +62,10 @@ def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.n
         state = advance(state, v if held else 0.0, w if held else 0.0, dt, base)
         doubt += SLIP * (norm(state[0] - before[0], state[1] - before[1]) + abs(state[2] - before[2]) * reach)
         poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt))
-    return np.array(poses)
+    swept = np.array(poses)
+    if is_straight and doubt < SLIP * CREEP:
+        swept[:, 4] = 0.0
+    return swept
 
 
 @kernel
