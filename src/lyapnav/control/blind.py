@@ -5,48 +5,56 @@ import math
 import numpy as np
 
 from lyapnav.world.footprint import Footprint, body_distance
-from lyapnav.world.geometry import Pose, resample
+from lyapnav.world.geometry import Pose
 from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
 
 STEP = POINT_SPACING / 2  # m between guessed points
-TANGENT = 0.15  # m of a surface that give its direction
+BIASED = 0.03  # m beyond the blind ring within which a range may have come back only because noise lengthened it
+GAP, GRAZING = 0.05, 0.15  # m, and m per metre of range, between two points at which a surface ends
+STRAIGHT = 0.02  # m by which a wall's points may miss its line
+STRETCHES = (0.8, 0.4, 0.2, 0.1, 0.05)  # m of a surface that are tried for its direction
+RUNS_ON = 3  # times as far as it is seen to be straight
 LOOKS = 6  # in a row that must show nothing in a sector before it is reported
 LOOK_PERIOD = 0.5  # s
 
 
 def bridges(view: View, ranges: np.ndarray, body: Pose, footprint: Footprint, near: float) -> np.ndarray:
-    """(N, 2) points across each gap in the returns whose two ends are both `near` the lidar.
-
-    A wall that runs into the blind ring, or out of the field of view, and comes out again, is there in between. If the
-    robot itself is in between, they are two surfaces, and each is taken to run straight on.
-    """
-
-    def is_outside(points: np.ndarray) -> np.ndarray:
-        return np.array([body_distance(x, y, *footprint) > 0 for x, y in body.inverse().apply(points).tolist()], bool)
-
-    ends = view.points[np.hypot(*(view.points - (view.x, view.y)).T) < near]
-    guesses = [np.empty((0, 2))]
-    for i in range(len(ends)):
-        chord = resample(np.array([ends[i - 1], ends[i]]), STEP)[1:-1]
-        if is_outside(chord).all():
-            guesses.append(chord)
-        else:
-            guesses += [_run_on(ends, ends[i - 1], near), _run_on(ends, ends[i], near)]
-    points = np.vstack(guesses)
+    """(N, 2) points, `near` the lidar, of walls that run into the blind ring or out of view, and so run straight on."""
+    lidar, edge = np.array([view.x, view.y]), view.blind + BIASED
     # A return from farther off shows that nothing is on its beam, even in the blind ring. No return shows nothing.
-    echoes = view._replace(blind=0.0, free=np.where(np.isfinite(ranges), view.free, 0.0))
-    is_unseen = np.array([seen_beyond(echoes, x, y) == -math.inf for x, y in points.tolist()], bool)
-    return points[is_unseen & is_outside(points)]
+    echoes = view._replace(blind=0.0, free=np.where(np.isfinite(ranges) & (ranges > edge), view.free, 0.0))
+    guesses = []
+    for surface in _surfaces(view.points - lidar, edge, near + 2 * STRETCHES[0]):
+        for line in (_run_on(surface), _run_on(surface[::-1])):
+            for point in lidar + line[np.hypot(*line.T) < near]:
+                if (beyond := seen_beyond(echoes, *point)) > GAP:
+                    break
+                if beyond == -math.inf and body_distance(*body.inverse().compose(Pose(*point))[:2], *footprint) > 0:
+                    guesses.append(point)
+    return np.reshape(guesses, (-1, 2))
 
 
-def _run_on(surfaces: np.ndarray, end: np.ndarray, length: float) -> np.ndarray:
-    """(N, 2) points that continue whichever of the `surfaces` stops at `end`."""
-    last = surfaces[np.hypot(*(surfaces - end).T) < TANGENT]
-    ahead = end - last.mean(axis=0)
-    if len(last) < 3:
-        return np.empty((0, 2))
-    along = np.linalg.svd(last - last.mean(axis=0))[2][0]
-    return end + np.outer(np.arange(STEP, length, STEP), along * np.sign(along @ ahead))
+def _surfaces(points: np.ndarray, nearest: float, farthest: float) -> list[np.ndarray]:
+    """The unbroken runs among a scan's points, which are given from the lidar."""
+    distances = np.hypot(*points.T)
+    points = points[(nearest < distances) & (distances < farthest)]
+    starts = np.flatnonzero(np.hypot(*(points - np.roll(points, 1, axis=0)).T) > GAP + GRAZING * np.hypot(*points.T))
+    runs = np.split(np.roll(points, -starts[0], axis=0), starts[1:] - starts[0]) if len(starts) else []
+    return [run for run in runs if len(run) > 2]
+
+
+def _run_on(surface: np.ndarray) -> np.ndarray:
+    """(N, 2) points that continue, past its first point, the straight stretch with which `surface` begins."""
+    reached = np.maximum.accumulate(np.hypot(*(surface - surface[0]).T))
+    for length in STRETCHES:
+        stretch = surface[: max(np.count_nonzero(reached < length), 3)]
+        middle = stretch.mean(axis=0)
+        along, across = np.linalg.svd(stretch - middle, full_matrices=False)[2]
+        if abs((stretch - middle) @ across).max() < STRAIGHT:
+            half = (surface[0] - middle) @ along
+            onwards = np.arange(abs(half), abs(half) * (1 + 2 * RUNS_ON), STEP)
+            return np.asarray(middle + np.outer(onwards, along * np.sign(half)))
+    return np.empty((0, 2))
 
 
 class HiddenSectors:

@@ -1,5 +1,7 @@
 """Checking another node's localisation against the saved map, since it may be lost without saying so."""
 
+import math
+
 import numpy as np
 
 from lyapnav.world.agreement import Checks, agrees, pierce
@@ -17,6 +19,7 @@ ASTRAY = 0.05  # the share of beams that must end behind walls before other pose
 BETTER = 0.2  # the gain in that share which shows a pose to be wrong
 SHIFTS = (np.linspace(-0.5, 0.5, 11)[:, None] + 1j * np.linspace(-0.5, 0.5, 11)).ravel()  # m, to the other poses
 TURNS = np.exp(1j * np.linspace(-0.3, 0.3, 11))
+TOLERATED = (abs(SHIFTS) < 0.15)[:, None] & (abs(np.angle(TURNS)) < 0.13)  # the errors of a sound localiser
 
 
 class Audit(Checks):
@@ -39,10 +42,12 @@ def _is_sound(grid: Grid, lidar: np.ndarray, ends: np.ndarray) -> bool:
         return True
     if fit < DOUBTFUL and not agrees(grid, lidar, ends, fit):
         return False
-    if pierce(grid, lidar, ends, NEAR).mean() < ASTRAY:
+    bearings = np.sort(np.angle(returns - centre))
+    is_one_sided = np.diff(bearings, append=bearings[0] + math.tau).max() > math.pi  # It may all be one moved thing.
+    if is_one_sided or pierce(grid, lidar, ends, NEAR).mean() < ASTRAY:
         return True
-    rivals = centre + SHIFTS[:, None, None] + TURNS[:, None] * (returns - centre)
-    return bool(_fit(grid, rivals).max() < max(fit + BETTER, GOOD))
+    fits = _fit(grid, centre + SHIFTS[:, None, None] + TURNS[:, None] * (returns - centre))
+    return bool(fits.max() < max(fits[TOLERATED].max() + BETTER, GOOD))
 
 
 def _fit(grid: Grid, returns: np.ndarray) -> np.ndarray:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lyapnav.world.footprint import body_distance
-from lyapnav.world.geometry import Pose, norm
+from lyapnav.world.geometry import Pose, clamp, norm
 from lyapnav.world.jit import kernel
 from lyapnav.world.messages import Scan
 from lyapnav.world.robot import Robot
 
 POINT_SPACING = 0.025  # m of surface that is averaged into one point
 SURFACE_STEP = 0.04  # m; returns farther apart in range are from different surfaces
+CORNER = 0.007  # m that this takes off a right-angled corner
+FLAT, FLANK = 0.01, 0.045  # m farther off at two spacings to either side: a noisy wall, and such a corner's sides
 NO_RETURN_REACH = 5.0  # m; +inf may also mean black or shiny, so it clears no farther than this
 RIM = 0.04  # m; returns this near to the body's edge could be the robot itself or a wall
 
@@ -89,6 +91,14 @@ def _smoothed(ranges: np.ndarray, i: int, beams: int) -> float:
 
 
 @kernel
+def _rounding(free: np.ndarray, i: int, aside: int, distance: float) -> float:
+    """How much averaging has taken off a corner that points at the lidar, judged by the beams `aside` of it."""
+    one, other = free[(i - aside) % len(free)] - distance, free[(i + aside) % len(free)] - distance
+    recess = (min(one, 2 * FLANK) + min(other, 2 * FLANK)) / 2
+    return CORNER * clamp((recess - FLAT) / (FLANK - FLAT), 0.0, 1.0)
+
+
+@kernel
 def _is_self_hit(outside: float, rim: np.ndarray, sector: int) -> bool:
     """Noise puts single returns from a close wall inside the body. Only the robot itself stays there."""
     if abs(outside) > RIM:
@@ -114,6 +124,7 @@ def _average(
             angle, distance = first + increment * (start + end - 1) / 2, total / (end - start)
             if 2 * (end - start) < beams:  # So short a run is nearly as noisy as one return.
                 distance = _smoothed(free, (start + end - 1) // 2, beams // 2)
+                distance -= _rounding(free, (start + end - 1) // 2, 2 * beams, distance)
             points[count, 0], points[count, 1] = x + distance * math.cos(angle), y + distance * math.sin(angle)
             count += 1
         start = end
