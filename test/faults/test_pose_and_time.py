@@ -60,6 +60,29 @@ def test_an_outside_localiser_that_is_lost_is_reported_and_no_goal_is_reached_by
     assert run.arrives(15)
 
 
+@pytest.mark.parametrize("error", [Pose(0.4), Pose(-0.35), Pose(0.0, 0.3)])
+def test_an_outside_localiser_that_has_slid_along_two_walls_reaches_no_goal(start, room, error):
+    run = start(world=room(size=(3, 3)), to=(2.0, 1.5))
+    misplace(run, error)
+    run.send_goal()
+    assert run.outcome(15).reason == Reason.NOT_LOCALISED
+
+
+@pytest.mark.parametrize("error", [Pose(0.15), Pose(0.13, 0.13), Pose(0.0, 0.0, 0.05)])
+def test_the_ordinary_error_of_an_outside_localiser_is_not_taken_for_being_lost(start, error):
+    run = start()
+    misplace(run, error)
+    run.send_goal()
+    assert run.outcome(9).reason == Reason.REACHED
+
+
+def test_nor_is_a_moved_box_that_is_all_there_is_to_see(start, room):
+    world, saved = (room((4, y, 6, y + 0.8), size=(10, 10)) for y in (6.1, 5.8))
+    run = start("turtlebot3_burger", world, at=(4.0, 5.0, 0.0), to=(6.0, 5.0), map=saved)
+    run.send_goal()
+    assert run.arrives(12)
+
+
 def test_a_passing_doubt_about_the_pose_is_dropped_in_the_open(start, room):
     run = start("turtlebot3_burger", room(size=(12, 12)), at=(3.2, 6.0, 0.0), to=(4.5, 6.0))
     audit = run.components["planner"]._bearings._audit

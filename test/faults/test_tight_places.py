@@ -36,6 +36,10 @@ def against_the_wall(robot, side, gap):
     return 2.5, reach + radius + gap, yaw * math.pi / 2
 
 
+def in_the_corner(robot, yaw, gaps):
+    return *(gaps - Pose(0.0, 0.0, yaw).apply(load_robot(robot).footprint.vertices).min(axis=0)), yaw
+
+
 def through(start, robot, spare, diagonal, **options):
     world, door = doorway(2 * load_robot(robot).footprint.half_width + spare, diagonal)
     run = start(robot, world, door.compose(Pose(-0.9, 0.3, 1.0)), door.compose(Pose(0.9, -0.3))[:2], **options)
@@ -138,3 +142,49 @@ def test_a_box_below_the_lidar_is_felt_and_driven_round_without_reversing_far(st
     assert run.arrives()
     reasons = {status.reason for _, status in run.recording.heard["status"]}
     assert bumper or Reason.NO_MOTION in reasons
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_corner_that_is_steered_at_a_corner_keeps_its_distance(start, room, seed):
+    rng, least = np.random.default_rng(seed), math.inf
+    corner = max(map(tuple, load_robot("turtlebot3_waffle").footprint.vertices))
+    at = Pose(2.0, 1.5, rng.uniform(0, math.pi / 2)).compose(
+        Pose(-0.4 - corner[0], rng.uniform(-0.01, 0.01) - corner[1])
+    )
+    run = start("turtlebot3_waffle", room((2, 1.5, 3, 2.5)), at, settings={"monitor_only": True}, seed=seed)
+    for _ in range(60):
+        run.steer(0.26, 0.0, 0.1)
+        least = min(least, run.simulator.gap(0.1))
+    assert 0.01 < least < 0.04
+
+
+@pytest.mark.parametrize("robot", ["turtlebot3_waffle", "jackal"])
+def test_a_robot_at_its_margin_from_a_wall_may_slide_along_it(start, robot):
+    run = start(robot, at=against_the_wall(robot, "beside", 0.025), settings={"monitor_only": True})
+    run.steer(0.1, 0.0, 4)
+    assert run.simulator.pose.x > 2.75
+
+
+def test_two_walls_that_end_behind_the_robot_are_not_joined_through_it(start):
+    run = start("jackal", at=(0.36, 0.36, math.pi / 4), to=(3.0, 1.5))
+    run.send_goal()
+    assert run.arrives(10)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("robot", ["turtlebot3_burger", "jackal"])
+def test_the_corner_of_a_room_that_is_hidden_from_the_start_is_not_touched(start, robot, seed):
+    rng = np.random.default_rng(seed)
+    at = in_the_corner(robot, rng.uniform(-math.pi, math.pi), rng.uniform(0.015, 0.06, 2))
+    run = start(robot, at=at, settings={"monitor_only": True}, seed=seed)
+    for v, w in rng.permutation([(-0.2, 0), (0, 1), (0, -1), (0.2, 0), (-0.2, 1), (-0.2, -1)]):
+        run.steer(v, w, 0.6)
+        assert run.simulator.gap(0.1) > 0.005
+
+
+@pytest.mark.parametrize("yaw", [-1.7, -1.4, 3.0, 3.3])
+@pytest.mark.parametrize("robot", ["turtlebot3_burger", "turtlebot3_waffle", "jackal"])
+def test_a_robot_with_corners_that_faces_into_the_corner_of_a_room_gets_out(start, robot, yaw):
+    run = start(robot, at=in_the_corner(robot, yaw, 0.06), to=(2.0, 1.5))
+    run.send_goal()
+    assert run.arrives()

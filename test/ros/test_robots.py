@@ -106,7 +106,7 @@ def test_ending_up_sends_a_last_zero_and_leaves_no_process(driving, all_end, num
     assert driving.up.wait() == (-number if number == signal.SIGKILL else 0)
 
 
-@pytest.mark.parametrize("process", ["navigation", "monitor"])
+@pytest.mark.parametrize("process", ["navigation", "monitor", "supervisor"])
 def test_a_crash_stops_the_robot_and_the_rest_of_the_stack(driving, all_end, process):
     children = driving.children()
     os.kill(children[process], signal.SIGKILL)

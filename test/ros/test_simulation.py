@@ -27,6 +27,13 @@ def test_a_run_over_ros_arrives(room, tmp_path):
     assert "export ROS_DOMAIN_ID=" in run.stderr
 
 
+def test_a_short_patrol_drives_to_and_fro(room):
+    command = [sys.executable, "-m", "lyapnav", "bench", "patrol", room, "--minutes", "0.2", "--unthrottled", "--json"]
+    figures = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
+    assert figures["goals_reached"] > 0
+    assert (figures["goals_lost"], figures["contact"]) == (0, False)
+
+
 def test_isolation_drops_the_ways_to_a_real_robot_and_gives_them_back(monkeypatch):
     inherited = {"ROS_DOMAIN_ID": "60", "ROS_DISCOVERY_SERVER": "127.0.0.1:11811", "ROS_STATIC_PEERS": "127.0.0.1"}
     for name, value in {**inherited, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}.items():

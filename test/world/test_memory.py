@@ -20,7 +20,7 @@ radii = st.floats(0.01, 0.2)
 too_near = st.sampled_from([0.0, math.nan, -math.inf, math.inf])
 
 
-def look(discs, pose=None, too_near=-math.inf, rng=None):
+def look(discs, pose=None, too_near=-math.inf, rng=None, covered=slice(0)):
     """`discs` are (complex centre, radius)."""
     pose, ranges = pose or Pose(), np.full(360, math.inf)
     for centre, radius in discs:
@@ -28,7 +28,7 @@ def look(discs, pose=None, too_near=-math.inf, rng=None):
         hit = (abs(local.imag) < radius) & (local.real > 0)
         ranges[hit] = np.minimum(ranges[hit], local.real[hit] - np.sqrt(radius**2 - local.imag[hit] ** 2))
     ranges += rng.normal(0, 0.01, 360) if rng else 0.0
-    ranges[ranges < BLIND] = too_near
+    ranges[ranges < BLIND], ranges[covered] = too_near, math.nan
     return ScanFilter(ROBOT).view(Scan(0.0, ranges, 0.0, ANGLES[1], BLIND, 12.0, Pose()), pose)
 
 
@@ -100,3 +100,11 @@ def test_a_scan_that_may_not_erase_and_a_change_of_frame_lose_nothing(bearing, r
     memory.move(Pose(x, 0.0, yaw))
     assert len(memory.points)
     assert abs(misses(memory, (x + disc[0] * np.exp(1j * yaw), radius))).max() < 0.01
+
+
+@given(bearings, st.sampled_from([-1, 1]), st.integers(0, 99))
+def test_a_slow_turn_does_not_wipe_a_wall_away_beside_a_covered_sector(bearing, side, seed):
+    memory, wall, rng = ObstacleMemory(3.0), disc_at(bearing, 0.4, 50.0), np.random.default_rng(seed)
+    for i, yaw in enumerate(bearing + side * np.arange(1.0, 2.2, 0.01)):
+        memory.update(look([wall], Pose(0.0, 0.0, yaw), rng=rng, covered=slice(90, 271)), 0.1 * i)
+    assert np.abs(memory.points @ [1, 1j] - 0.4 * np.exp(1j * bearing)).min() < 0.03

@@ -49,6 +49,8 @@ def test_a_polygon_turns_within_its_farthest_corner(load):
         ({"footprint": [[1, 0], [-1, 1], [-1, -1]]}, "either 'radius'"),
         ({"radius": None, "footprint": [[1, 1], [1.2, 1], [1, 1.2]]}, "around the axle"),
         ({"radius": None, "footprint": [[0.1, 0.2], [0.1, -0.2], [-0.4, 0.2], [-0.4, -0.2]]}, "in order round"),
+        ({"radius": None, "footprint": "[[1, 0], [-1, 1], [-1, -1]]"}, "without quotes"),
+        ({"lidar": {"range_min": 0, 15: None}}, "decimal point"),
         ({"track": None}, "'track' is missing"),
         ({"breaking": 1}, "did you mean 'braking'"),
         ({"lidar": {"field_of_view": 270}}, "lidar: 'field_of_view' must be"),

@@ -52,7 +52,6 @@ def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.n
     """Rows of (x, y, cos, sin, doubt): the poses through the command (v, w) and a full stop, and their slip in m."""
     start = moment.now + base.delay
     state = follow(moment.state, moment.since, start, moment.sent, base)
-    is_straight = w == 0 and state[4] == 0
     fastest = max(abs(state[3]), abs(v)) + max(abs(state[4]), abs(w)) * reach
     steps = int(max(fastest / SWEEP_STEP, 1 / PERIOD) * moment.hold) + 1
     dt, doubt = moment.hold / steps, SLIP * (abs(state[3]) + abs(state[4]) * reach) * (start - moment.since)
@@ -62,10 +61,7 @@ def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.n
         state = advance(state, v if held else 0.0, w if held else 0.0, dt, base)
         doubt += SLIP * (norm(state[0] - before[0], state[1] - before[1]) + abs(state[2] - before[2]) * reach)
         poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt))
-    swept = np.array(poses)
-    if is_straight and doubt < SLIP * CREEP:
-        swept[:, 4] = 0.0
-    return swept
+    return np.array(poses)
 
 
 @kernel
@@ -87,6 +83,8 @@ def _is_safe(
     """Rows of `points` are (x, y, margin)."""
     reach = math.sqrt((vertices**2).sum(axis=1).max())
     poses = sweep(moment, v, w, base, reach)
+    slips = w != 0 or (poses[0, 2:4] != poses[-1, 2:4]).any() or poses[-1, 4] >= SLIP * CREEP
+    poses[:, 4] *= slips
     middle, close = poses[len(poses) // 2], []
     horizon = reach + radius + poses[-1, 4] + SWEEP_STEP * (len(poses) // 2)
     for i in range(len(points)):
@@ -97,6 +95,7 @@ def _is_safe(
         if gap < margin:
             close.append((x, y, gap))
     braking = sweep(moment, 0.0, 0.0, base, reach) if len(close) else poses
+    braking[:, 4] *= slips
     for x, y, gap in close:  # noqa: SIM110 - numba compiles no generators
         if _gap(braking, x, y, vertices, radius, gap + 1.0) > gap + 1e-7:
             return False

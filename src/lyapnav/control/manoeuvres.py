@@ -1,6 +1,7 @@
 """The two moves that are not the policy's: turning to the final yaw, and making room to turn."""
 
 import math
+from typing import NamedTuple
 
 from lyapnav.world.drive import PERIOD, Drive, State
 from lyapnav.world.geometry import Pose, wrap
@@ -8,11 +9,21 @@ from lyapnav.world.geometry import Pose, wrap
 ALIGNED = 0.025  # rad
 STUCK = 0.6  # s of standing vetoed after which the robot makes room
 FREE = 0.3  # s without a veto after which the robot has room
-SHUFFLE = (1.4, 12.0)  # s that one such move lasts at least and, going forwards, at most
+LONGEST = 12.0  # s that a robot shuffles on along a wall
+PLACE = 0.3  # m within which it is stuck in the same place as before
 SHUFFLE_SPEED = 0.08  # m/s
 LOOK = 0.5  # s that a look aside lasts
 LOOK_RATE = 0.7  # rad/s
 LOOK_AGAIN = 2.5  # s between looks, at least
+
+
+class Shuffle(NamedTuple):
+    way: int  # 1 is forwards
+    turn: float  # a share of the policy's turn rate; if negative, rad/s away from where it wanted to turn
+    seconds: float
+
+
+SHUFFLES = (Shuffle(1, 1.0, 1.4), Shuffle(-1, 0.25, 1.4), Shuffle(1, -1.0, 3.0), Shuffle(-1, -0.25, 3.0))
 
 
 def align(state: State, yaw: float, drive: Drive) -> float:
@@ -29,13 +40,15 @@ class Escape:
     """What a robot that the guard holds tries, under the guard.
 
     If it wants to go straight on it looks aside, since one of its own posts may hide the floor ahead. If it wants to
-    turn and its corners lack the room, it shuffles on until they have it, and backs out if that is barred.
+    turn and its corners lack the room, it shuffles on until they have it, and backs out if that is barred. If
+    neither frees it, as in the corner of a room, it tries both again turning the other way.
     """
 
     def __init__(self) -> None:
         self._anchor = Pose()  # where the robot last got on
+        self._place, self._tries = Pose(), 0  # where it is stuck, and how often it has shuffled there
         self._moved = self._vetoed = self._shuffled = self._looked = -math.inf
-        self._speed, self._look, self._turn = SHUFFLE_SPEED, LOOK_RATE, 0.0
+        self._shuffle, self._side, self._look, self._turn = SHUFFLES[0], 1.0, LOOK_RATE, 0.0
 
     def note(self, vetoed: bool, pose: Pose, now: float) -> None:
         is_free = not 0 <= now - self._vetoed < FREE
@@ -47,17 +60,18 @@ class Escape:
             if abs(self._turn) < LOOK_RATE / 2 and abs(now - self._looked) > LOOK_AGAIN:
                 self._looked, self._look = now, -self._look
             else:
-                self._speed = -self._speed if self._is_shuffling(now) else SHUFFLE_SPEED
-                self._shuffled = now
+                if pose.distance(self._place) > PLACE:
+                    self._place, self._tries = pose, 0
+                self._shuffle, self._side = SHUFFLES[self._tries % len(SHUFFLES)], math.copysign(1.0, self._turn)
+                self._shuffled, self._tries = now, self._tries + 1
 
     def move(self, turn: float, now: float) -> tuple[float, float] | None:
         """The (v, w) to use, given the policy's turn rate; None if the robot need not escape."""
         self._turn = turn
         if 0 <= now - self._looked < LOOK:
             return 0.0, self._look
-        if not self._is_shuffling(now):
+        way, share, seconds = self._shuffle
+        is_sliding = self._shuffle == SHUFFLES[0] and now - self._vetoed < FREE
+        if not 0 <= now - self._shuffled < (LONGEST if is_sliding else seconds):
             return None
-        return self._speed, turn if self._speed > 0 else turn / 4  # Backing out straight gains the most room.
-
-    def _is_shuffling(self, now: float) -> bool:
-        return 0 <= now - self._shuffled < SHUFFLE[self._speed > 0 and now - self._vetoed < FREE]
+        return way * SHUFFLE_SPEED, share * (turn if share > 0 else self._side)

@@ -74,7 +74,8 @@ class Fields:
                 raise self._unknown(key, keys)
 
     def _unknown(self, key: str, keys: Sequence[str]) -> InputError:
-        return InputError(f"{self.source}: unknown key {key!r}; {suggestion(key, keys)}")
+        cure = "if it is part of a number, use a decimal point, not a comma" if key.isdigit() else suggestion(key, keys)
+        return InputError(f"{self.source}: unknown key {key!r}; {cure}")
 
     def refuse_misspellings(self, *keys: str) -> None:
         """For formats that are not ours, where other tools may add keys of their own."""
@@ -122,7 +123,9 @@ class Fields:
         value = self.values.get(key)
         rows = [_to_row(row) for row in value] if isinstance(value, list) else []
         if len(rows) < at_least or any(len(row) != 2 for row in rows):
-            raise self.error(key, f"a list of {at_least} or more [x, y] points")
+            raise self.error(
+                key, f"a list of {at_least} or more [x, y] points" + " without quotes" * isinstance(value, str)
+            )
         return rows
 
     def section(self, key: str) -> "Fields":
