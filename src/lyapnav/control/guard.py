@@ -13,7 +13,8 @@ from lyapnav.world.jit import kernel
 MARGIN = 0.018  # m from every obstacle point, at rest
 UNSEEN_MARGIN = 0.02  # m from the centre of every unseen cell
 SLIP = 0.05  # the share by which the body's travel and turn may differ from what its wheels report
-CREEP = 0.05  # m of straight travel whose slip the margin covers, so that a robot can slide out from beside a wall
+VEER = 0.1  # rad per metre by which unequal wheels may turn the body unreported
+CREEP = 0.05  # m of travel whose veering the margin covers, so that a robot can slide out from beside a wall
 HOLD = 1.5 * PERIOD  # s that a command may stand before a punctual monitor checks it again
 SWEEP_STEP = 0.01  # m that any part of the body moves, at most, between two poses of a sweep
 INSTANT = 1e3  # an acceleration that no base exceeds
@@ -49,19 +50,27 @@ def extremes(drive: Drive) -> list[Drive]:
 
 @kernel
 def sweep(moment: Moment, v: float, w: float, base: Drive, reach: float) -> np.ndarray:
-    """Rows of (x, y, cos, sin, doubt): the poses through the command (v, w) and a full stop, and their slip in m."""
+    """Rows of (x, y, cos, sin, doubt, dx, dy): the poses through the command (v, w) and a full stop.
+
+    Slip in travel moves a pose by up to (dx, dy) either way. Slip in turn, and veering, move it by `doubt` at most.
+    """
     start = moment.now + base.delay
     state = follow(moment.state, moment.since, start, moment.sent, base)
     fastest = max(abs(state[3]), abs(v)) + max(abs(state[4]), abs(w)) * reach
     steps = int(max(fastest / SWEEP_STEP, 1 / PERIOD) * moment.hold) + 1
-    dt, doubt = moment.hold / steps, SLIP * (abs(state[3]) + abs(state[4]) * reach) * (start - moment.since)
-    poses = [(state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt)]
-    while len(poses) <= steps or state[3] != 0 or state[4] != 0:
+    travel = norm(state[0] - moment.state[0], state[1] - moment.state[1])
+    turn = max(abs(moment.state[4]), abs(state[4])) * (start - moment.since)
+    aside, poses = travel * turn, []
+    while True:
+        doubt = SLIP * (turn * reach + aside) + VEER * max(travel - CREEP, 0.0) ** 2 / 2
+        dx, dy = SLIP * (state[0] - moment.state[0]), SLIP * (state[1] - moment.state[1])
+        poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt, dx, dy))
         held, before = len(poses) <= steps, state
-        state = advance(state, v if held else 0.0, w if held else 0.0, dt, base)
-        doubt += SLIP * (norm(state[0] - before[0], state[1] - before[1]) + abs(state[2] - before[2]) * reach)
-        poses.append((state[0], state[1], math.cos(state[2]), math.sin(state[2]), doubt))
-    return np.array(poses)
+        if not held and state[3] == 0 and state[4] == 0:
+            return np.array(poses)
+        state = advance(state, v if held else 0.0, w if held else 0.0, moment.hold / steps, base)
+        step, turn = norm(state[0] - before[0], state[1] - before[1]), turn + abs(state[2] - before[2])
+        travel, aside = travel + step, aside + step * turn
 
 
 @kernel
@@ -70,9 +79,16 @@ def _gap(poses: np.ndarray, x: float, y: float, vertices: np.ndarray, radius: fl
     i = 0
     while i < len(poses):
         ahead, left = rotate(x - poses[i, 0], y - poses[i, 1], poses[i, 2], -poses[i, 3])
-        gap = body_distance(ahead, left, vertices, radius) - poses[i, 4]
-        limit = min(limit, gap)
-        i += 1 + int((gap - limit) / (SWEEP_STEP * (1 + SLIP)))  # No pose that is skipped can be nearer.
+        gap = body_distance(ahead, left, vertices, radius)
+        spare = gap - poses[i, 4] - abs(poses[i, 5]) - abs(poses[i, 6]) - limit
+        if spare < 0:
+            dx, dy = rotate(poses[i, 5], poses[i, 6], poses[i, 2], -poses[i, 3])
+            short, long = (
+                body_distance(ahead + dx, left + dy, vertices, radius),
+                body_distance(ahead - dx, left - dy, vertices, radius),
+            )
+            limit = min(limit, gap - poses[i, 4] - max(abs(short - gap), abs(long - gap)))
+        i += 1 + int(max(spare, 0.0) / (1.5 * SWEEP_STEP))  # No pose that is skipped can be nearer.
     return limit
 
 
@@ -83,10 +99,8 @@ def _is_safe(
     """Rows of `points` are (x, y, margin)."""
     reach = math.sqrt((vertices**2).sum(axis=1).max())
     poses = sweep(moment, v, w, base, reach)
-    slips = w != 0 or (poses[0, 2:4] != poses[-1, 2:4]).any() or poses[-1, 4] >= SLIP * CREEP
-    poses[:, 4] *= slips
     middle, close = poses[len(poses) // 2], []
-    horizon = reach + radius + poses[-1, 4] + SWEEP_STEP * (len(poses) // 2)
+    horizon = reach + radius + poses[-1, 4] + np.abs(poses[:, 5:]).max() * 1.5 + SWEEP_STEP * (len(poses) // 2)
     for i in range(len(points)):
         x, y, margin = points[i, 0], points[i, 1], points[i, 2]
         if norm(x - middle[0], y - middle[1]) > horizon + margin:
@@ -95,7 +109,6 @@ def _is_safe(
         if gap < margin:
             close.append((x, y, gap))
     braking = sweep(moment, 0.0, 0.0, base, reach) if len(close) else poses
-    braking[:, 4] *= slips
     for x, y, gap in close:  # noqa: SIM110 - numba compiles no generators
         if _gap(braking, x, y, vertices, radius, gap + 1.0) > gap + 1e-7:
             return False

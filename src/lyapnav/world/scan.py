@@ -14,7 +14,9 @@ from lyapnav.world.robot import Robot
 POINT_SPACING = 0.025  # m of surface that is averaged into one point
 SURFACE_STEP = 0.04  # m; returns farther apart in range are from different surfaces
 CORNER = 0.007  # m that this takes off a right-angled corner
-FLAT, FLANK = 0.01, 0.045  # m farther off at two spacings to either side: a noisy wall, and such a corner's sides
+CORNER_IF_ROUND = 0.003  # m of that which matter to a round body: it meets the points beside the tip too
+FLAT, SHARP = 0.015, 0.04  # m that a noisy wall, and such a corner, stand out from two spacings to either side
+FLANK = 0.06  # m farther off at which what is beside a point counts as background
 NO_RETURN_REACH = 5.0  # m; +inf may also mean black or shiny, so it clears no farther than this
 RIM = 0.04  # m; returns this near to the body's edge could be the robot itself or a wall
 
@@ -37,6 +39,7 @@ class ScanFilter:
     def __init__(self, robot: Robot, spacing: float = POINT_SPACING) -> None:
         """Points that lie closer than POINT_SPACING are each still the mean of that much surface."""
         self._robot, self._spacing = robot, spacing
+        self._corner = CORNER_IF_ROUND if len(robot.footprint.vertices) == 1 else CORNER
         self._rim = np.full(720, np.nan)  # by bearing, the running mean of returns' distance from the body
 
     def view(self, scan: Scan, body: Pose) -> View:
@@ -50,7 +53,7 @@ class ScanFilter:
             return View(float(body.x), float(body.y), 0.0, 1.0, 0.0, np.zeros(1), np.empty((0, 2)))  # It shows nothing.
         free, hits = _classify(ranges, limits, mount, increment, *self._robot.footprint, self._rim)
         blind = max(limits[0], self._robot.lidar.range_min)
-        points = _average(free, hits, x, y, yaw + first, increment, self._spacing)
+        points = _average(free, hits, x, y, yaw + first, increment, self._spacing, self._corner)
         return View(x, y, yaw + first, increment, blind, free, points)
 
 
@@ -91,11 +94,12 @@ def _smoothed(ranges: np.ndarray, i: int, beams: int) -> float:
 
 
 @kernel
-def _rounding(free: np.ndarray, i: int, aside: int, distance: float) -> float:
-    """How much averaging has taken off a corner that points at the lidar, judged by the beams `aside` of it."""
-    one, other = free[(i - aside) % len(free)] - distance, free[(i + aside) % len(free)] - distance
-    recess = (min(one, 2 * FLANK) + min(other, 2 * FLANK)) / 2
-    return CORNER * clamp((recess - FLAT) / (FLANK - FLAT), 0.0, 1.0)
+def _sharpness(free: np.ndarray, i: int, aside: int, increment: float, distance: float) -> float:
+    """From 0 on a wall to 1 at a corner: how far a return stands out from the beams `aside` of it."""
+    one = min(_smoothed(free, (i - aside) % len(free), 1), distance + FLANK)
+    other = min(_smoothed(free, (i + aside) % len(free), 1), distance + FLANK)
+    chord = 2 * math.cos(aside * increment) / (1 / one + 1 / other)
+    return clamp((chord - distance - FLAT) / (SHARP - FLAT), 0.0, 1.0)
 
 
 @kernel
@@ -110,7 +114,14 @@ def _is_self_hit(outside: float, rim: np.ndarray, sector: int) -> bool:
 
 @kernel
 def _average(
-    free: np.ndarray, hits: np.ndarray, x: float, y: float, first: float, increment: float, spacing: float
+    free: np.ndarray,
+    hits: np.ndarray,
+    x: float,
+    y: float,
+    first: float,
+    increment: float,
+    spacing: float,
+    corner: float,
 ) -> np.ndarray:
     """One point for each short run of returns from one surface. A lone return is a point too."""
     points, count, start = np.empty((len(free), 2)), 0, 0
@@ -124,7 +135,7 @@ def _average(
             angle, distance = first + increment * (start + end - 1) / 2, total / (end - start)
             if 2 * (end - start) < beams:  # So short a run is nearly as noisy as one return.
                 distance = _smoothed(free, (start + end - 1) // 2, beams // 2)
-                distance -= _rounding(free, (start + end - 1) // 2, 2 * beams, distance)
+                distance -= corner * _sharpness(free, (start + end - 1) // 2, 2 * beams, increment, distance)
             points[count, 0], points[count, 1] = x + distance * math.cos(angle), y + distance * math.sin(angle)
             count += 1
         start = end
