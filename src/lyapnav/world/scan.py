@@ -160,7 +160,7 @@ def seen_along(view: View, bearing: float, distance: float) -> float:
     if not index < count - 1 and not turn - count < 1.5:
         return -math.inf
     before = min(int(index), count - 1)
-    one, other = view.free[before], view.free[(before + 1) % count]
+    one, other = view.free[before], view.free[before + 1 if before + 1 < count else 0]
     if one == 0 or other == 0:  # A single dropout should not hide what its neighbour shows.
         return max(one, other) - distance if max(one, other) > 0 else -math.inf
     return min(one, other) - distance
