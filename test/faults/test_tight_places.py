@@ -188,3 +188,13 @@ def test_a_robot_with_corners_that_faces_into_the_corner_of_a_room_gets_out(star
     run = start(robot, at=in_the_corner(robot, yaw, 0.06), to=(2.0, 1.5))
     run.send_goal()
     assert run.arrives()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("robot", "half"), [("turtlebot3_burger", 0.15), ("turtlebot3_burger", 0.2), ("jackal", 0.35)])
+def test_a_box_of_which_only_the_ends_show_at_the_start_is_not_touched(start, room, robot, half, seed):
+    x = 0.5 + 0.04 - load_robot(robot).footprint.vertices[:, 0].min()
+    world = room((0.3, 1.5 - half, 0.5, 1.5 + half))
+    run = start(robot, world, at=(x, 1.5, 0.0), settings={"monitor_only": True}, seed=seed)
+    run.steer(-0.2, 0.0, 2)
+    assert run.simulator.gap(0.1) > 0.003

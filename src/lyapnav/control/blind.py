@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from lyapnav.world.footprint import Footprint, body_distance
-from lyapnav.world.geometry import Pose
+from lyapnav.world.geometry import Pose, resample
+from lyapnav.world.messages import Scan
 from lyapnav.world.scan import POINT_SPACING, View, seen_beyond
 
 STEP = POINT_SPACING / 2  # m between guessed points
 BIASED = 0.03  # m beyond the blind ring within which a range may have come back only because noise lengthened it
 GAP, GRAZING = 0.05, 0.15  # m, and m per metre of range, between two points at which a surface ends
+DISPROVED = 0.05  # m by which a beam must pass a guess to end it
 STRAIGHT = 0.02  # m by which a wall's points may miss its line
 STRETCHES = (0.8, 0.4, 0.2, 0.1, 0.05)  # m of a surface that are tried for its direction
 RUNS_ON = 3  # times as far as it is seen to be straight
@@ -18,20 +20,42 @@ LOOKS = 6  # in a row that must show nothing in a sector before it is reported
 LOOK_PERIOD = 0.5  # s
 
 
-def bridges(view: View, ranges: np.ndarray, body: Pose, footprint: Footprint, near: float) -> np.ndarray:
-    """(N, 2) points, `near` the lidar, of walls that run into the blind ring or out of view, and so run straight on."""
+def hidden_walls(view: View, scan: Scan, body: Pose, footprint: Footprint, near: float) -> np.ndarray:
+    """(N, 2) points, `near` the lidar, where the surfaces in view probably go on unseen.
+
+    A wall that runs into the blind ring, or out of the field of view, runs straight on. A gap whose two ends are both
+    near is closed too, unless the robot itself is in between.
+    """
     lidar, edge = np.array([view.x, view.y]), view.blind + BIASED
     # A return from farther off shows that nothing is on its beam, even in the blind ring. No return shows nothing.
-    echoes = view._replace(blind=0.0, free=np.where(np.isfinite(ranges) & (ranges > edge), view.free, 0.0))
+    echoes = view._replace(
+        blind=0.0, free=np.where((edge < scan.ranges) & (scan.ranges < scan.range_max), view.free, 0.0)
+    )
+
+    def is_outside(point: np.ndarray) -> bool:
+        return body_distance(*body.inverse().compose(Pose(*point))[:2], *footprint) > 0
+
+    walls = _surfaces(view.points - lidar, edge, near + 2 * STRETCHES[0])
+    chords = [chord for chord in _chords(view.points - lidar, near) if all(map(is_outside, lidar + chord))]
+    lines = [_run_on(wall[::way]) for wall in walls for way in (1, -1)] + chords + [chord[::-1] for chord in chords]
     guesses = []
-    for surface in _surfaces(view.points - lidar, edge, near + 2 * STRETCHES[0]):
-        for line in (_run_on(surface), _run_on(surface[::-1])):
-            for point in lidar + line[np.hypot(*line.T) < near]:
-                if (beyond := seen_beyond(echoes, *point)) > GAP:
-                    break
-                if beyond == -math.inf and body_distance(*body.inverse().compose(Pose(*point))[:2], *footprint) > 0:
-                    guesses.append(point)
+    for line in lines:
+        for point in lidar + line[np.hypot(*line.T) < near]:
+            if (beyond := seen_beyond(echoes, *point)) > DISPROVED:
+                break
+            if beyond == -math.inf and is_outside(point):
+                guesses.append(point)
     return np.reshape(guesses, (-1, 2))
+
+
+def _chords(points: np.ndarray, near: float) -> list[np.ndarray]:
+    """Lines across the gaps between a scan's near points, which are given from the lidar."""
+    ends = points[np.hypot(*points.T) < near]
+    return [
+        resample(np.array(pair), STEP)[1:-1]
+        for pair in zip(np.roll(ends, 1, axis=0), ends, strict=True)
+        if math.dist(*pair) > 2 * STEP
+    ]
 
 
 def _surfaces(points: np.ndarray, nearest: float, farthest: float) -> list[np.ndarray]:

@@ -18,6 +18,7 @@ CREEP = 0.05  # m of travel whose veering the margin covers, so that a robot can
 HOLD = 1.5 * PERIOD  # s that a command may stand before a punctual monitor checks it again
 SWEEP_STEP = 0.01  # m that any part of the body moves, at most, between two poses of a sweep
 INSTANT = 1e3  # an acceleration that no base exceeds
+DOUBT, DX, DY = 4, 5, 6  # columns of a sweep
 
 
 class Moment(NamedTuple):
@@ -80,15 +81,16 @@ def _gap(poses: np.ndarray, x: float, y: float, vertices: np.ndarray, radius: fl
     while i < len(poses):
         ahead, left = rotate(x - poses[i, 0], y - poses[i, 1], poses[i, 2], -poses[i, 3])
         gap = body_distance(ahead, left, vertices, radius)
-        spare = gap - poses[i, 4] - abs(poses[i, 5]) - abs(poses[i, 6]) - limit
+        spare = gap - poses[i, DOUBT] - abs(poses[i, DX]) - abs(poses[i, DY]) - limit
         if spare < 0:
-            dx, dy = rotate(poses[i, 5], poses[i, 6], poses[i, 2], -poses[i, 3])
+            dx, dy = rotate(poses[i, DX], poses[i, DY], poses[i, 2], -poses[i, 3])
             short, long = (
                 body_distance(ahead + dx, left + dy, vertices, radius),
                 body_distance(ahead - dx, left - dy, vertices, radius),
             )
-            limit = min(limit, gap - poses[i, 4] - max(abs(short - gap), abs(long - gap)))
-        i += 1 + int(max(spare, 0.0) / (1.5 * SWEEP_STEP))  # No pose that is skipped can be nearer.
+            # A corner may come nearest between these three, but by no more than the gap changes towards either end.
+            limit = min(limit, gap - poses[i, DOUBT] - max(abs(short - gap), abs(long - gap)))
+        i += 1 + int(max(spare, 0.0) / (1.5 * SWEEP_STEP))  # No pose that is skipped can be nearer, even with slip.
     return limit
 
 
@@ -100,7 +102,9 @@ def _is_safe(
     reach = math.sqrt((vertices**2).sum(axis=1).max())
     poses = sweep(moment, v, w, base, reach)
     middle, close = poses[len(poses) // 2], []
-    horizon = reach + radius + poses[-1, 4] + np.abs(poses[:, 5:]).max() * 1.5 + SWEEP_STEP * (len(poses) // 2)
+    horizon = (
+        reach + radius + poses[-1, DOUBT] + np.hypot(poses[:, DX], poses[:, DY]).max() + SWEEP_STEP * (len(poses) // 2)
+    )
     for i in range(len(points)):
         x, y, margin = points[i, 0], points[i, 1], points[i, 2]
         if norm(x - middle[0], y - middle[1]) > horizon + margin:

@@ -19,11 +19,12 @@ LOOK_AGAIN = 2.5  # s between looks, at least
 
 class Shuffle(NamedTuple):
     way: int  # 1 is forwards
-    turn: float  # a share of the policy's turn rate; if negative, rad/s away from where it wanted to turn
+    towards: float  # the share of the policy's turn rate that it keeps
+    away: float  # rad/s against the way that the policy wanted to turn when it began
     seconds: float
 
 
-SHUFFLES = (Shuffle(1, 1.0, 1.4), Shuffle(-1, 0.25, 1.4), Shuffle(1, -1.0, 3.0), Shuffle(-1, -0.25, 3.0))
+SHUFFLES = (Shuffle(1, 1, 0, 1.4), Shuffle(-1, 0.25, 0, 1.4), Shuffle(1, 0, 1, 3.0), Shuffle(-1, 0, 0.25, 3.0))
 
 
 def align(state: State, yaw: float, drive: Drive) -> float:
@@ -51,6 +52,7 @@ class Escape:
         self._shuffle, self._side, self._look, self._turn = SHUFFLES[0], 1.0, LOOK_RATE, 0.0
 
     def note(self, vetoed: bool, pose: Pose, now: float) -> None:
+        self._tries = 0 if pose.distance(self._place) > PLACE else self._tries
         is_free = not 0 <= now - self._vetoed < FREE
         self._vetoed = now if vetoed else self._vetoed
         if is_free or pose.distance(self._anchor) > 0.015 or abs(wrap(pose.yaw - self._anchor.yaw)) > 0.1:
@@ -60,8 +62,7 @@ class Escape:
             if abs(self._turn) < LOOK_RATE / 2 and abs(now - self._looked) > LOOK_AGAIN:
                 self._looked, self._look = now, -self._look
             else:
-                if pose.distance(self._place) > PLACE:
-                    self._place, self._tries = pose, 0
+                self._place = self._place if self._tries else pose
                 self._shuffle, self._side = SHUFFLES[self._tries % len(SHUFFLES)], math.copysign(1.0, self._turn)
                 self._shuffled, self._tries = now, self._tries + 1
 
@@ -70,8 +71,8 @@ class Escape:
         self._turn = turn
         if 0 <= now - self._looked < LOOK:
             return 0.0, self._look
-        way, share, seconds = self._shuffle
+        way, towards, away, seconds = self._shuffle
         is_sliding = self._shuffle == SHUFFLES[0] and now - self._vetoed < FREE
         if not 0 <= now - self._shuffled < (LONGEST if is_sliding else seconds):
             return None
-        return way * SHUFFLE_SPEED, share * (turn if share > 0 else self._side)
+        return way * SHUFFLE_SPEED, towards * turn - away * self._side

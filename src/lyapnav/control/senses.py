@@ -102,7 +102,7 @@ class Senses:
         memory, footprint = self._memory, self._robot.footprint
         memory.carry(pose)
         if self._floor.is_new_at(pose):
-            guesses = blind.bridges(view, scan.ranges, pose, footprint, 1.3 * self._floor.first_circle(view, pose))
+            guesses = blind.hidden_walls(view, scan, pose, footprint, 1.3 * self._floor.first_circle(view, pose))
             memory.update(view._replace(points=guesses), now, erase=False)
         memory.drop_under(pose, footprint)
         # Drivers disagree on the order of their beams and on which one the stamp is for, so skew cannot be undone.

@@ -13,7 +13,7 @@ from lyapnav.world.robot import Robot
 
 POINT_SPACING = 0.025  # m of surface that is averaged into one point
 SURFACE_STEP = 0.04  # m; returns farther apart in range are from different surfaces
-CORNER = 0.007  # m that this takes off a right-angled corner
+CORNER = 0.007  # m that averaging takes off a right-angled corner
 CORNER_IF_ROUND = 0.003  # m of that which matter to a round body: it meets the points beside the tip too
 FLAT, SHARP = 0.015, 0.04  # m that a noisy wall, and such a corner, stand out from two spacings to either side
 FLANK = 0.06  # m farther off at which what is beside a point counts as background
@@ -39,7 +39,7 @@ class ScanFilter:
     def __init__(self, robot: Robot, spacing: float = POINT_SPACING) -> None:
         """Points that lie closer than POINT_SPACING are each still the mean of that much surface."""
         self._robot, self._spacing = robot, spacing
-        self._corner = CORNER_IF_ROUND if len(robot.footprint.vertices) == 1 else CORNER
+        self._corner = CORNER_IF_ROUND if robot.footprint.is_round else CORNER
         self._rim = np.full(720, np.nan)  # by bearing, the running mean of returns' distance from the body
 
     def view(self, scan: Scan, body: Pose) -> View:
@@ -96,8 +96,10 @@ def _smoothed(ranges: np.ndarray, i: int, beams: int) -> float:
 @kernel
 def _sharpness(free: np.ndarray, i: int, aside: int, increment: float, distance: float) -> float:
     """From 0 on a wall to 1 at a corner: how far a return stands out from the beams `aside` of it."""
-    one = min(_smoothed(free, (i - aside) % len(free), 1), distance + FLANK)
-    other = min(_smoothed(free, (i + aside) % len(free), 1), distance + FLANK)
+    one, other = _smoothed(free, (i - aside) % len(free), 1), _smoothed(free, (i + aside) % len(free), 1)
+    if one == 0 or other == 0:
+        return 0.0
+    one, other = min(one, distance + FLANK), min(other, distance + FLANK)
     chord = 2 * math.cos(aside * increment) / (1 / one + 1 / other)
     return clamp((chord - distance - FLAT) / (SHARP - FLAT), 0.0, 1.0)
 
